@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: run test lint format schema pins benchmark
+
+run: $(READY)
+	@$(BIN)/evenhand run
+
+test: lint
+	$(BIN)/pytest -q -n 2
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile
+	$(BIN)/mypy
+
+format: $(READY)
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+	$(BIN)/snakefmt Snakefile
+
+schema: $(READY)
+	$(BIN)/python -m evenhand.config.schema
+
+benchmark: $(READY)
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+pins: $(BIN)/uv
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o requirements.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Evenhand needs Python 3.11 or later: make PYTHON=python3.11")'
+	@echo "Setting up Python packages in .venv (once)…"
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install -q uv==0.14.0
+
+# Without bytecode, every import would take three times as long.
+$(READY): pyproject.toml requirements.txt | $(BIN)/uv
+	@$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c requirements.txt -e '.[dev]'
+	@touch $@

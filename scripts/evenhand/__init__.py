@@ -1,0 +1,20 @@
+"""Does this group get in, pass or win less often, through which path, and how sure are we?"""
+
+from typing import TYPE_CHECKING, Any
+
+from evenhand.errors import InputError
+
+if TYPE_CHECKING:
+    from evenhand.small_samples.comparison import compare
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "__version__", "compare"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `evenhand --help` loads neither NumPy nor SciPy.
+    if name == "compare":
+        from evenhand.small_samples.comparison import compare
+
+        return compare
+    raise AttributeError(f"module 'evenhand' has no attribute {name!r}")

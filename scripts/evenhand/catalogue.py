@@ -1,0 +1,107 @@
+"""Every table: what it holds, and its columns in order. `columns` explains each of those."""
+
+from typing import NamedTuple
+
+_SUMMARY = "mean sd lower upper p_negative verdict p_lower p_higher"
+_AVERAGE = "reference_rate raw unsupported rhat ess_bulk ess_tail note"
+_PREDICTION = (
+    "stratum group trials successes expected expected_lower expected_upper p_tail surprising"
+    " unsupported"
+)
+_FIT = (
+    "cycle model effect max_rhat min_ess_bulk min_ess_tail divergences passed min_bfmi"
+    " tree_depth_hits attempt seed chains warmup draws thin adapt_delta adapt_metric failures"
+)
+
+_TABLES = {
+    "contrasts": (
+        "Total, direct and indirect gaps.",
+        f"cycle model estimand group reference {_SUMMARY} people people_lower people_upper"
+        f" spread_lower spread_upper {_AVERAGE}",
+    ),
+    "strata": (
+        "The direct gap in each stratum, and its part in the indirect gap.",
+        f"cycle model stratum group reference {_SUMMARY} rate reference_rate trials"
+        " reference_trials weight mix reference_mix people indirect_part indirect_part_lower"
+        " indirect_part_upper note",
+    ),
+    "poststratification": (
+        "Gaps, rates and successes in other populations.",
+        f"cycle model population estimand group reference {_SUMMARY} {_AVERAGE}",
+    ),
+    "spread": ("The gaps that applications meet.", "cycle model group reference gap share"),
+    "changes": (
+        "Each gap's change from the previous cycle.",
+        f"cycle previous model estimand group reference {_SUMMARY} unsupported note",
+    ),
+    "forecast": (
+        "The previous cycle's rates applied to this cycle's applications.",
+        f"cycle previous model {_PREDICTION}",
+    ),
+    "small_samples": (
+        "Exact Beta comparisons, the mandated indices and classical tests.",
+        "cycle stratum group reference successes trials rate mode posterior_mean rate_lower"
+        " rate_upper p_below p_below_centred gap gap_lower gap_upper ratio_lower ratio_upper"
+        " verdict fisher_p disparity_index disparity_one_fewer disparity_one_more disparity_flag"
+        " four_fifths four_fifths_flag ppg ppg_margin ppg_flag ppg1 ppg1_margin ppg1_flag"
+        " cmh_odds_ratio cmh_lower cmh_upper cmh_p model_verdict disagreement note",
+    ),
+    "confounding": (
+        "The direct gap, adjusted for hidden merit.",
+        f"cycle model group reference beta delta {_SUMMARY}",
+    ),
+    "tipping": (
+        "The hidden merit that would change the direct gap's sign or verdict, and E-values.",
+        "cycle model group reference beta delta_sign delta_verdict delta_lower delta_higher"
+        " rate_ratio e_value e_value_interval e_value_hidden",
+    ),
+    "unreported": (
+        "Bounds on the total gap where some people have no reported group.",
+        "cycle group reference unreported raw lowest highest",
+    ),
+    "sensitivity": (
+        "How much each headline gap leans on the priors.",
+        "cycle model estimand group reference sensitivity shift sensitive",
+    ),
+    "predictive": ("Posterior predictive checks of each cell.", f"cycle model {_PREDICTION}"),
+    "agreement": (
+        "The total gap from each of the two fits.",
+        "cycle model group reference total implied_total implied_total_lower implied_total_upper",
+    ),
+    "priors": ("Prior predictive rates and gaps.", "model quantity mean sd lower upper"),
+    "prior_histograms": ("The same, in bins.", "model quantity value share"),
+    "calibration": (
+        "False alarms and detectable gaps, from simulated outcomes.",
+        "cycle model group reference replicates failed_fits false_alarms strata_false_alarms"
+        " detectable_gap",
+    ),
+    "power": (
+        "How often each planted gap was found.",
+        "cycle model group reference gap replicates detected",
+    ),
+    "diagnostics": ("The gate's verdict on each fit.", _FIT),
+    "attempts": ("The same for every attempt, failed ones too.", _FIT),
+    "counts": ("The counts as they were fitted.", "cycle stratum group successes trials"),
+    "cycles": (
+        "The cycles in order, and whether each was fitted.",
+        "cycle status previous reference strata groups successes trials",
+    ),
+    "populations": ("The target populations.", "population stratum group weight"),
+    "ledger": ("What became of every row of input.", "file entry detail rows"),
+    # These stay beside their fit, batch or simulation.
+    "parameters": ("R-hat and ESS of each quantity.", "parameter kind rhat ess_bulk ess_tail"),
+    "ranks": ("Each chain's ranks, in bins.", "parameter chain bin draws"),
+    "replicates": (
+        "Verdicts on simulated outcomes.",
+        "replicate group passed gap verdict strata strata_alarms",
+    ),
+    "truth": ("A simulation's true values.", "cycle estimand stratum group reference value"),
+}
+
+
+class TableSpec(NamedTuple):
+    description: str
+    columns: list[str]
+
+
+TABLES = {name: TableSpec(about, names.split()) for name, (about, names) in _TABLES.items()}

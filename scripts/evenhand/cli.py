@@ -1,0 +1,98 @@
+"""The command line. Each command's module is imported only when it runs, so --help is instant."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from evenhand import __doc__ as about
+from evenhand import __version__
+from evenhand.errors import EvenhandError
+
+
+def _add_design_options(parser: argparse.ArgumentParser) -> None:
+    from evenhand.simulation.design import Design
+
+    for name, field in Design.model_fields.items():
+        several = isinstance(field.default, list)
+        default = " ".join(map(str, field.default)) if several else field.default
+        parser.add_argument(
+            f"--{name.replace('_', '-')}",
+            nargs="+" if several else None,
+            metavar="X",
+            help=f"{field.description} (default: {default})",
+        )
+
+
+def _parser(arguments: list[str]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="evenhand", description=about)
+    parser.add_argument("--version", action="version", version=f"evenhand {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, does: str, folder: str | None = "?") -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=does, description=does[0].upper() + does[1:] + ".")
+        if folder != "":
+            own.add_argument("folder", nargs=folder, type=Path, default=Path(), metavar="DIR")
+        return own
+
+    init = command("init", "start a folder: the example, or a config drafted from a file", None)
+    init.add_argument("--data", type=Path, metavar="FILE", help="the file to draft a config from")
+    init.add_argument("--sheet", help="its sheet, if it is a workbook with several")
+    command("check", "read the config and data, show what was understood, and fit nothing")
+    command("run", "run the audit; after --, give Snakemake's arguments or the target `tables`")
+
+    compare = command("compare", "compare small groups exactly, against the last one", "")
+    compare.add_argument("groups", nargs="+", metavar="NAME=SUCCESSES/TRIALS")
+    compare.add_argument("--json", action="store_true", help="print every figure as JSON")
+    compare.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw the densities (png, svg, pdf)"
+    )
+    compare.add_argument(
+        "--prior", nargs=2, type=float, metavar=("A", "B"), help="Beta prior (default: 1 1)"
+    )
+    compare.add_argument(
+        "--interval", type=float, help="probability in each interval (default: 0.9)"
+    )
+    compare.add_argument("--margin", type=float, help="a meaningful gap, in points (default: 3)")
+    compare.add_argument("--ratio", type=float, help="a meaningful ratio of rates (default: 0.8)")
+    compare.add_argument("--adverse", action="store_true", help="a yes is bad, as with a dismissal")
+
+    verify = command("verify", "check the results against their manifest")
+    verify.add_argument(
+        "--rerun", action="store_true", help="also recompute them from their contents"
+    )
+    command("publish", "write results/public/, which is safe to hand out")
+    simulate = command(
+        "simulate", "start a folder of simulated applicants with known effects", None
+    )
+    simulate.add_argument(
+        "--counts", action="store_true", help="write counts, not a row for each person"
+    )
+    if arguments[:1] == ["simulate"]:
+        _add_design_options(simulate)
+    calibrate = command("calibrate", "measure false alarms and detectable gaps at these cell sizes")
+    calibrate.add_argument(
+        "--replicates",
+        type=int,
+        default=20,
+        help="data sets for each of four planted gaps; twice as many have none (default: 20)",
+    )
+    return parser
+
+
+def main() -> None:
+    # Small arrays gain nothing from BLAS threads, and results must not depend on the cores.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    arguments, snakemake = sys.argv[1:], list[str]()
+    if "--" in arguments and arguments[0] in ("run", "calibrate"):
+        split = arguments.index("--")
+        arguments, snakemake = arguments[:split], arguments[split + 1 :]
+    options = _parser(arguments).parse_args(arguments, argparse.Namespace(snakemake=snakemake))
+    try:
+        import_module(f"evenhand.commands.{options.command}").main(options)
+    except (EvenhandError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(getattr(error, "status", EvenhandError.status))
+    except KeyboardInterrupt:
+        sys.exit(130)

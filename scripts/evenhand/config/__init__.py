@@ -1,0 +1,1 @@
+"""The config: its typed settings, how it is read, and the schema made from it."""

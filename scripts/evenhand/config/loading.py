@@ -1,0 +1,71 @@
+"""Read and write the config as YAML in which every scalar is text."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ValidationError
+
+from evenhand.config.schema import setting_names
+from evenhand.config.settings import Config
+from evenhand.errors import InputError, suggestion
+
+Settings = TypeVar("Settings", bound=BaseModel)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Plain YAML would read the labels `no`, `010` and `2024_25` as false, 8 and 202425."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        names = [name.value for name, _ in node.value]
+        for name, _ in node.value:
+            if names.count(name.value) > 1:
+                raise yaml.MarkedYAMLError(
+                    problem=f"{name.value!r} is set twice", problem_mark=name.start_mark
+                )
+        node.value = [
+            (name, value)
+            for name, value in node.value
+            if getattr(value, "style", "") is not None or value.value not in ("", "~", "null")
+        ]
+        return super().construct_mapping(node, deep)
+
+
+def _explain(error: Mapping[str, Any]) -> str:
+    path = [str(part) for part in error["loc"] if not str(part).startswith("(")]
+    where = f"{'.'.join(path)}: " if path else ""
+    if error["type"] == "extra_forbidden":
+        return f"{where}unknown setting. {suggestion(path[-1], setting_names(path[:-1]))}"
+    if error["type"] == "missing":
+        return f"{where}this setting is required."
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{where}expected settings of the form `name: value`."
+    found = f" (found {error['input']!r})" if isinstance(error["input"], str | float | int) else ""
+    return f"{where}{error['msg'].removeprefix('Value error, ')}{found}."
+
+
+def validate(model: type[Settings], values: Any, source: str = "") -> Settings:
+    try:
+        return model.model_validate(values)
+    except ValidationError as failure:
+        errors = [e for e in failure.errors() if e["type"] != "default_factory_not_called"]
+        raise InputError("\n".join(source + _explain(error) for error in errors)) from None
+
+
+def load_config(path: Path) -> Config:
+    if not path.is_file():
+        raise InputError(f"There is no {path}. Start an analysis with `evenhand init DIR`.")
+    try:
+        values = yaml.load(path.read_bytes(), _TextLoader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(f"{path}, line {line}: {error.problem}.") from None
+    except yaml.YAMLError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    return validate(Config, values or {}, f"{path}: ")
+
+
+def config_text(config: Config) -> str:
+    values = config.model_dump(mode="json", exclude_none=True)
+    return yaml.safe_dump(values, sort_keys=False, allow_unicode=True, default_flow_style=None)

@@ -1,0 +1,19 @@
+"""Start a new analysis folder."""
+
+from pathlib import Path
+
+from evenhand.config.schema import schema_text
+from evenhand.errors import InputError
+from evenhand.layout import CONFIG, PREVIOUS, STATE
+
+
+def create_folder(folder: Path, config: str, also_written: tuple[Path, ...] = ()) -> None:
+    """Write the config and its schema, unless that or a later write would replace a file."""
+    for path in (CONFIG, *also_written):
+        if (folder / path).exists():
+            raise InputError(f"{folder / path} exists already. Choose another folder.")
+    (folder / CONFIG).parent.mkdir(parents=True, exist_ok=True)
+    (folder / CONFIG).write_text(config, encoding="utf-8")
+    (folder / CONFIG).with_name("schema.json").write_text(schema_text(), encoding="utf-8")
+    if not (ignored := folder / ".gitignore").exists():
+        ignored.write_text(f"/{STATE}/\n/.snakemake/\n/{PREVIOUS}/\n", encoding="utf-8")

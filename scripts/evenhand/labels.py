@@ -1,0 +1,39 @@
+"""Users' labels: when two are the same, how they sort, and how one becomes a file name."""
+
+import hashlib
+import re
+import unicodedata
+
+NOT_REPORTED = "(not reported)"
+COMBINED = "(combined)"
+ONLY_CYCLE = "all"
+JOINER = " × "
+
+_INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u202a-\u202e\u2060\ufeff]")
+_PADDED = re.compile(r"(-?\d+)[.,]0|(\d{4}-\d\d-\d\d)[ T]00:00(?::00(?:\.0+)?)?Z?")
+
+
+def tidy(text: str) -> str:
+    """The label as it is shown: single spaces, no .0 after a number, no midnight after a date."""
+    text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+    padded = _PADDED.fullmatch(text)
+    return (padded[1] or padded[2]) if padded else text
+
+
+def key(text: str) -> str:
+    """Labels with the same key differ only in case, spaces or the shape of a dash or quote."""
+    return tidy(text).casefold().translate({32: None, 0x2019: "'", 0x2013: "-", 0x2212: "-"})
+
+
+def natural(text: str) -> tuple[bool, list[tuple[int, str]], str]:
+    """Sort key: 'Course 9' before 'Course 10', and the unreported last."""
+    parts = re.findall(r"(\d{1,18})|(\D+)", key(text))
+    return text == NOT_REPORTED, [(int(n) if n else 10**18, word) for n, word in parts], key(text)
+
+
+def slug(text: str) -> str:
+    """A file name that is safe everywhere and differs whenever the label does."""
+    if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", text):
+        return text
+    readable = re.sub(r"[^A-Za-z0-9]+", "-", text).strip("-")[:32] or "label"
+    return f"{readable}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"

@@ -1,0 +1,119 @@
+"""What will be analysed: the reference group, the cycles that can be fitted, and their union."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evenhand import limits
+from evenhand.config.settings import Config
+from evenhand.counts import Counts
+from evenhand.errors import InputError, listing, suggestion
+from evenhand.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
+from evenhand.reading.record import Reading
+
+FITTED, PENDING = "fitted", "no decisions yet"
+NO_REFERENCE, NO_OTHERS = "no reference group", "only the reference group"
+WITHHELD = "(withheld: may identify people)"
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    reading: Reading
+
+    def __post_init__(self) -> None:
+        if not self.fitted:
+            raise InputError(
+                f"No cycle has decisions for both {self.reference!r} and another group."
+            )
+        sampler = self.config.sampler
+        for counts in self.analysed:
+            cells = len(counts.strata) * len(counts.groups)
+            if cells * sampler.chains * sampler.draws > limits.MAX_STORED_VALUES:
+                raise InputError(
+                    f"Cycle {counts.cycle}: {cells:,} cells × chains × draws is past the limit of"
+                    f" {limits.MAX_STORED_VALUES:,}. Lower `sampler.draws`."
+                )
+
+    @cached_property
+    def reference(self) -> str:
+        cycles, wanted = self.reading.cycles, self.config.reference
+        if wanted is None:
+            # From the oldest cycle, so that adding cycles cannot change it.
+            sizes = dict(zip(cycles[0].groups, cycles[0].n.sum(0), strict=True))
+            return max(sizes, key=lambda group: (group != NOT_REPORTED, sizes[group]))
+        groups = {key(group): group for counts in cycles for group in counts.groups}
+        if key(wanted) not in groups:
+            hint = suggestion(wanted, groups.values())
+            raise InputError(f"`reference` is {wanted!r}, which is not a group in the data. {hint}")
+        return groups[key(wanted)]
+
+    @property
+    def resolved_config(self) -> Config:
+        """The config as the results keep it: the reference settled, and no person singled out."""
+        data, personal = self.config.data, self.reading.personal_filters
+        filters = {
+            name: {
+                c: [WITHHELD] if c in personal else listed
+                for c, listed in getattr(data, name).items()
+            }
+            for name in ("keep", "drop")
+        }
+        resolved = {"reference": self.reference, "data": data.model_copy(update=filters)}
+        return self.config.model_copy(update=resolved)
+
+    def status(self, counts: Counts) -> str:
+        if counts.successes is None:
+            return PENDING
+        if self.reference not in counts.groups:
+            return NO_REFERENCE
+        return FITTED if len(counts.groups) > 1 else NO_OTHERS
+
+    @cached_property
+    def fitted(self) -> list[Counts]:
+        return [counts for counts in self.reading.cycles if self.status(counts) == FITTED]
+
+    @cached_property
+    def analysed(self) -> list[Counts]:
+        """The fitted cycles, then their combination if one is asked for."""
+        wanted = self.config.combine
+        if isinstance(wanted, list):
+            by_key = {key(counts.cycle): counts for counts in self.fitted}
+            if unknown := [cycle for cycle in wanted if key(cycle) not in by_key]:
+                raise InputError(f"`combine` names {listing(unknown)}, which is no fitted cycle.")
+            chosen = [counts for name, counts in by_key.items() if name in map(key, wanted)]
+        else:
+            chosen = self.fitted if wanted is True else self.fitted[::-1][: max(wanted, 0)][::-1]
+        return [*self.fitted, _combine(chosen)] if len(chosen) > 1 else self.fitted
+
+    @cached_property
+    def previous(self) -> dict[str, Counts]:
+        """For each cycle, the latest fitted one before it."""
+        earlier, last = {}, None
+        for counts in self.reading.cycles:
+            if last:
+                earlier[counts.cycle] = last
+            last = counts if self.status(counts) == FITTED else last
+        return earlier
+
+
+def _combine(cycles: list[Counts]) -> Counts:
+    """Strata within cycles: a department in each year is a stratum of its own."""
+    groups = sorted({group for counts in cycles for group in counts.groups}, key=natural)
+    strata = [JOINER.join(filter(None, [c.cycle, stratum])) for c in cycles for stratum in c.strata]
+    if (
+        len(strata) * len(groups) > limits.MAX_CELLS
+        or sum(c.n.sum() for c in cycles) > limits.MAX_TRIALS
+    ):
+        raise InputError("Together, the cycles in `combine` are past the limits. Combine fewer.")
+    order = sorted(range(len(strata)), key=lambda d: natural(strata[d]))
+
+    def stack(matrix: str) -> list[list[int]]:
+        placed = [getattr(c, matrix) @ np.equal.outer(c.groups, groups) for c in cycles]
+        return np.vstack(placed)[order].tolist()
+
+    names = [strata[d] for d in order]
+    return Counts(
+        cycle=COMBINED, strata=names, groups=groups, successes=stack("y"), trials=stack("n")
+    )

@@ -1,0 +1,58 @@
+"""The CSV form of every table: labels stay text, in Evenhand and in a spreadsheet."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.catalogue import TABLES
+from evenhand.columns import COLUMNS, TEXT
+
+# A spreadsheet would run text that starts like a formula. An apostrophe in front stops it;
+# text that already starts with one gets a second, so that reading can always take one off.
+_FORMULA = re.compile(r"^(?=[=+\-@\t\r'])")
+_SIGNIFICANT = "%.7g"
+
+
+def _text_columns(names: Iterable[str]) -> list[str]:
+    return [name for name in names if COLUMNS[name].kind == TEXT]
+
+
+def write_table(rows: Any, path: str | Path, columns: list[str] | None = None) -> None:
+    """Write a frame or a list of rows, with the columns that the file's name has in the catalogue."""
+    table, columns = pd.DataFrame(rows), columns or TABLES[Path(path).stem].columns
+    assert set(table) <= set(columns), f"{path} has no place for {set(table) - set(columns)}"
+    table = table.reindex(columns=columns).reset_index(drop=True)
+    for name in _text_columns(table):
+        text = table[name].astype(object).fillna("")
+        table[name] = text.map({label: _FORMULA.sub("'", label) for label in text.unique()})
+    for name in table:
+        if COLUMNS[name].kind != TEXT:
+            table[name] = table[name].astype(COLUMNS[name].dtype or float)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    table.to_csv(path, index=False, float_format=_SIGNIFICANT, lineterminator="\n")
+
+
+def read_table(path: str | Path) -> pd.DataFrame:
+    with Path(path).open(encoding="utf-8") as file:
+        names = file.readline().rstrip("\n").split(",")
+    text = _text_columns(names)
+    table = pd.read_csv(
+        path,
+        dtype={name: str if name in text else COLUMNS[name].dtype or float for name in names},
+        keep_default_na=False,
+        na_values={name: [""] for name in names if name not in text},
+    )
+    return table.assign(**{name: table[name].str.removeprefix("'") for name in text})
+
+
+def join_tables(parts: Iterable[str | Path], path: str | Path) -> None:
+    """Stack the parts that have this table's name, leaving each row's bytes as they are."""
+    path = Path(path)
+    with path.open("wb") as joined:
+        joined.write(",".join(TABLES[path.stem].columns).encode() + b"\n")
+        for part in map(Path, parts):
+            if part.name == path.name:
+                joined.write(part.read_bytes().partition(b"\n")[2])
