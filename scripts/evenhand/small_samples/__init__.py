@@ -1,0 +1,1 @@
+"""Exact comparisons of small groups, beside the indices that offices must quote."""

@@ -1,0 +1,82 @@
+"""Every small-sample figure for a stratum × group array. `compare` and the DAG both call this."""
+
+import numpy as np
+
+from evenhand.arrays import Array
+from evenhand.config.settings import Meaningful
+from evenhand.small_samples import beta
+from evenhand.small_samples.fisher import fisher_p
+from evenhand.small_samples.indices import indices
+from evenhand.verdicts import UNDETERMINED, verdict
+
+# Keeps the centred prior proper when everybody, or nobody, succeeded.
+LEAST_PRIOR_WEIGHT = 0.05
+
+
+def compare_cells(
+    y: Array,
+    n: Array,
+    reference: int,
+    prior: tuple[float, float],
+    interval: float,
+    meaningful: Meaningful,
+    adverse: bool,
+) -> dict[str, Array]:
+    """Each figure as a stratum × group array, NaN or '' where `note` says why there is none."""
+    tails = (1 - interval) / 2, (1 + interval) / 2
+    rate = beta.Beta(prior[0] + y, prior[1] + n - y)
+    with np.errstate(invalid="ignore"):
+        own = {"rate": y / n, "mode": rate.mode, "posterior_mean": rate.mean}
+    own |= {"rate_lower": rate.quantile(tails[0]), "rate_upper": rate.quantile(tails[1])}
+    figures = {"successes": y, "trials": n}
+    figures |= {name: np.where(n > 0, value, np.nan) for name, value in own.items()}
+
+    paired = (n > 0) & (n[:, [reference]] > 0) & (np.arange(n.shape[1]) != reference)
+    d, g = np.nonzero(paired)
+    y1, n1, y2, n2 = y[d, g], n[d, g], y[d, reference], n[d, reference]
+    weight = sum(prior)
+    least = min(LEAST_PRIOR_WEIGHT, weight / 2)
+    centre = np.clip(weight * y.sum(1)[d] / n.sum(1)[d], least, weight - least)
+
+    def posteriors(a: Array | float, b: Array | float) -> tuple[beta.Beta, beta.Beta]:
+        return beta.Beta(a + y1, b + n1 - y1), beta.Beta(a + y2, b + n2 - y2)
+
+    def judge(group: beta.Beta, base: beta.Beta) -> Array:
+        lower = beta.p_meaningfully_below(group, base, meaningful)
+        return verdict(lower, beta.p_meaningfully_below(base, group, meaningful), meaningful)
+
+    stated, centred = posteriors(*prior), posteriors(centre, weight - centre)
+    first, second = judge(*stated), judge(*centred)
+    pairs = {
+        "p_below": beta.p_below(*stated),
+        "p_below_centred": beta.p_below(*centred),
+        "gap": stated[0].mean - stated[1].mean,
+        "gap_lower": beta.gap_quantile(*stated, tails[0]),
+        "gap_upper": beta.gap_quantile(*stated, tails[1]),
+        "ratio_lower": beta.ratio_quantile(*stated, tails[0]),
+        "ratio_upper": beta.ratio_quantile(*stated, tails[1]),
+        "verdict": np.where(first == second, first, UNDETERMINED),
+        "fisher_p": fisher_p(y1, n1, y2, n2),
+    }
+    for name, values in pairs.items():
+        figures[name] = (
+            np.full(n.shape, "", object) if name == "verdict" else np.full(n.shape, np.nan)
+        )
+        figures[name][d, g] = values
+    figures |= indices(y, n, adverse)
+
+    split = np.zeros(n.shape, bool)
+    split[d, g] = first != second
+    reasons = {
+        "Nobody from the reference group is here to compare with.": n[:, [reference]] == 0,
+        "The two priors disagree, so the verdict is undetermined.": split,
+        "An index that would divide by a rate of zero is blank.": np.isnan(figures["four_fifths"]),
+        "PPG-1 is blank: there are no others.": np.isnan(figures["ppg1"]),
+        "PPG-1 sets no flag for 10 people or fewer.": n <= 10,
+    }
+    notes = np.full(n.shape, "", object)
+    for reason, applies in reasons.items():
+        notes[np.broadcast_to(applies, n.shape)] += reason + " "
+    notes = np.strings.strip(notes.astype(str))
+    figures["note"] = np.where(n > 0, notes, "Nobody is in this group, so it has no rate.")
+    return figures
