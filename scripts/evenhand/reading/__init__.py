@@ -1,0 +1,1 @@
+"""Files to counts. Only counts and a ledger leave this package; `pipeline` is the way in."""

@@ -1,0 +1,34 @@
+"""All that is kept of the users' files: counts, target populations and the ledger."""
+
+from pydantic import BaseModel
+
+from evenhand.counts import Counts
+
+READ, USED, LEFT_OUT = "read", "used", "left out"
+MERGED, NOTE, CAUTION = "merged", "note", "caution"
+OWN_MIX, REFERENCE_MIX = "group_mix", "reference_mix"  # the built-in populations
+
+
+class Entry(BaseModel):
+    """A line of the ledger. Cautions are repeated beside the findings."""
+
+    file: str = ""
+    entry: str
+    detail: str = ""
+    rows: int | None = None
+
+
+class Target(BaseModel):
+    """A target population. `groups` is empty where the weights are by stratum alone."""
+
+    strata: list[str]
+    groups: list[str]
+    weights: list[list[float]]
+
+
+class Reading(BaseModel):
+    cycles: list[Counts]  # oldest first
+    populations: dict[str, Target]
+    ledger: list[Entry]
+    inputs: dict[str, str]  # file name to SHA-256
+    personal_filters: list[str]  # filter columns whose listed values may single people out

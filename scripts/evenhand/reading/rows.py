@@ -1,0 +1,91 @@
+"""The distinct rows of a source, and the account of what becomes of each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from evenhand.config.data import Source
+from evenhand.errors import InputError
+from evenhand.reading.formats import open_table
+from evenhand.reading.paths import find_files
+from evenhand.reading.problems import Problems
+from evenhand.reading.record import LEFT_OUT, NOTE, READ, USED, Entry
+from evenhand.reading.tally import OTHER, field, locate, tally
+
+
+def each_value(values: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
+    """Apply a function once for each different value."""
+    return values.astype(object).map({value: function(value) for value in values.unique()})
+
+
+class Rows:
+    def __init__(
+        self,
+        source: Source,
+        setting: str,
+        labels: list[str],
+        values: list[str],
+        marks: str | None,
+        person: str | None = None,
+    ) -> None:
+        self.source, self.setting = source, setting  # `setting` is the source's place in the config
+        self.labels, self.values = labels, values
+        self.columns = [*labels, *values, *source.keep, *source.drop]
+        self.problems = Problems()
+        self.ledger: list[Entry] = []
+        frames = []
+        for file in find_files(source):
+            try:
+                with open_table(file, self.columns, source.sheet, source.encoding) as table:
+                    locate(table, [*self.columns, person] if person else self.columns)
+                    frames.append(tally(table, self.columns, labels, marks))
+            except InputError as error:
+                self.problems.add(str(error))
+                continue
+            self.ledger.append(Entry(file=file, entry=READ, rows=int(frames[-1].rows.sum())))
+            if table.header_row > 1:
+                above = table.header_row - 1
+                self.note(NOTE, "lines above the header, not counted as rows", above, file)
+        self.problems.stop_if_any()
+        self.frame = pd.concat(frames, ignore_index=True)
+        self.others = [name for name in self.frame if name.startswith(OTHER)]
+        self.frame[self.others] = self.frame[self.others].fillna("")
+
+    def text(self, column: str, function: Callable[[str], Any]) -> pd.Series:
+        return each_value(self.frame[field(column)], function)
+
+    def note(self, entry: str, detail: str, rows: int | None = None, file: str = "") -> None:
+        self.ledger.append(Entry(file=file, entry=entry, detail=detail, rows=rows))
+
+    def leave_out(self, which: Any, reason: str) -> None:
+        """Remove the rows marked true, or where `which` holds numbers, that many of each."""
+        going = pd.Series(which, index=self.frame.index)
+        if not going.any():
+            return
+        if not pd.api.types.is_integer_dtype(going):
+            going = self.frame.rows * going.astype(bool)
+        for file, rows in going[going > 0].groupby(self.frame.file, sort=False).sum().items():
+            self.note(LEFT_OUT, reason, int(rows), file)
+        self.frame = self.frame.assign(rows=self.frame.rows - going).loc[lambda f: f.rows > 0]
+
+    def complain(self, which: Any, problem: str, column: str | None = None) -> None:
+        """Record a problem with the place of each marked row, and its value in `column`."""
+        marked = self.frame[which].sort_values(["file", "row"])
+        places = marked.file + ", row " + marked.row.astype(str)
+        if column and len(marked):
+            places += f", column {column!r}: " + each_value(marked[field(column)], _short)
+        if len(marked):
+            self.problems.add(problem, *places)
+
+    def closed_ledger(self) -> list[Entry]:
+        """The ledger with the rows that remain counted as used, each file's lines together."""
+        used = self.frame.groupby("file").rows.sum()
+        files = [entry.file for entry in self.ledger if entry.entry == READ]
+        entries = [Entry(file=file, entry=USED, rows=int(used.get(file, 0))) for file in files]
+        order = {file: index for index, file in enumerate([*files, ""])}
+        return sorted([*entries, *self.ledger], key=lambda e: (order[e.file], e.entry != READ))
+
+
+def _short(value: str) -> str:
+    return repr(value if len(value) <= 40 else value[:40] + "…")

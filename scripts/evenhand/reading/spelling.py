@@ -1,0 +1,72 @@
+"""Merge the spellings of each label, and choose the one that is shown."""
+
+from collections.abc import Callable
+
+import pandas as pd
+
+from evenhand.errors import suggestion
+from evenhand.labels import JOINER, NOT_REPORTED, key, tidy
+from evenhand.reading.record import MERGED
+from evenhand.reading.rows import Rows, each_value
+from evenhand.reading.tally import field
+
+
+def label_field(column: str) -> str:
+    """Where a column's labels are kept once they are tidied and renamed."""
+    return f"label:{key(column)}"
+
+
+def unquoted(text: str) -> str:
+    """A space after the separator leaves the quotation marks on a value."""
+    text = tidy(text)
+    return tidy(text[1:-1]) if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def check_renames(rows: Rows, columns: list[str]) -> None:
+    for column in rows.source.rename:
+        if key(column) not in map(key, columns):
+            rows.problems.add(
+                f"`{rows.setting}.rename` names {column!r}, which is not a column of labels."
+                f" {suggestion(column, columns)}"
+            )
+
+
+def add_labels(rows: Rows, column: str, clean: Callable[[str], str] = unquoted) -> None:
+    names = {
+        key(old): tidy(new)
+        for renamed, pairs in rows.source.rename.items()
+        if key(renamed) == key(column)
+        for old, new in pairs.items()
+    }
+
+    def label(text: str) -> str:
+        return names.get(key(unquoted(text)), names.get(key(clean(text)), clean(text)))
+
+    rows.frame[label_field(column)] = rows.text(column, label)
+
+
+def settle_spelling(rows: Rows, columns: list[str], age: pd.Series | int) -> pd.Series:
+    """Each row's label over these columns, in one spelling.
+
+    The spelling is the commonest in the oldest cycle that has the label, so that neither the
+    order of rows nor a new cycle can change it.
+    """
+    frame, joined = rows.frame, pd.Series("", rows.frame.index, object)
+    for index, column in enumerate(columns):
+        labels = each_value(frame[label_field(column)], _or_not_reported)
+        uses = pd.DataFrame({"age": age, "label": labels, "uses": -frame.rows})
+        uses = uses.groupby(["age", "label"], as_index=False).sum()
+        uses = uses.sort_values(["age", "uses", "label"]).assign(key=lambda u: u.label.map(key))
+        chosen = uses.drop_duplicates("key").set_index("key").label.to_dict()
+        labels = each_value(labels, key).map(chosen).astype(object)
+        changed = frame[labels != frame[field(column)]]
+        for (typed, shown), count in (
+            changed.rows.groupby([changed[field(column)], labels]).sum().items()
+        ):
+            rows.note(MERGED, f"{column}: {typed!r} counted as {shown!r}", int(count))
+        joined = joined + (JOINER if index else "") + labels
+    return joined
+
+
+def _or_not_reported(label: str) -> str:
+    return NOT_REPORTED if key(label) in ("", key(NOT_REPORTED)) else label
