@@ -1,0 +1,98 @@
+"""Fit one model, retrying until it passes the gate or the attempts run out."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.arrays import Array, expit
+from evenhand.config.settings import Sampler
+from evenhand.counts import Counts
+from evenhand.files import derive_seed
+from evenhand.fitting import gate
+from evenhand.fitting.programs import VARIABLES, Problem, pose, program_for
+from evenhand.fitting.sampling import MAX_TREE_DEPTH, STATISTICS, Effort, sample
+from evenhand.fitting.toolchain import Toolchain
+
+WATCHED = 4
+
+
+@dataclass(frozen=True)
+class Fit:
+    counts: Counts
+    problem: Problem
+    dims: dict[str, tuple[str, ...]]
+    posterior: dict[str, Array]  # chain × draw × dims
+    statistics: dict[str, Array]
+    parameters: pd.DataFrame  # the last attempt's R-hat and ESS
+    attempts: list[dict[str, Any]]
+    watched: dict[str, Array]  # chain × draw, for the quantities that mixed worst
+
+    @property
+    def passed(self) -> bool:
+        return self.attempts[-1]["passed"]
+
+
+def _quantities(
+    draws: dict[str, Array], dims: dict[str, tuple[str, ...]], counts: Counts
+) -> Iterator[tuple[str, list[str], Array]]:
+    """All that the gate looks at: a kind, the names, and their chain × draw × name draws."""
+    labels = {"stratum": counts.strata, "group": counts.groups}
+    for name in [name for name in dims if name != "log_prior"]:
+        # Stan writes the first index fastest.
+        elements = [e[::-1] for e in product(*(labels[dim] for dim in reversed(dims[name])))]
+        names = [f"{name}[{', '.join(filter(None, e))}]".removesuffix("[]") for e in elements]
+        kind = gate.CELL if "stratum" in dims[name] and counts.stratified else gate.SHARED
+        yield kind, names, draws[name]
+    # Against the largest group, so that a new `reference` refits nothing. The estimates check
+    # each average that they report again.
+    by_group = np.split(draws["log_odds"], len(counts.groups), axis=2)
+    rates = np.stack(
+        [np.einsum("csd,d->cs", expit(cells), counts.weights) for cells in by_group], -1
+    )
+    largest = int(counts.n.sum(0).argmax())
+    gaps = np.delete(rates - rates[..., [largest]], largest, axis=-1)
+    names = [f"gap[{group}]" for _, group in counts.others(counts.groups[largest])]
+    yield gate.AVERAGE, names, gaps
+
+
+def fit(
+    counts: Counts,
+    model: str,
+    effect: str,
+    priors: dict[str, float],
+    sampler: Sampler,
+    seed: int,
+    toolchain: Toolchain,
+    threads: int = 1,
+) -> Fit:
+    counts = counts.overall() if effect == "total" else counts
+    program = program_for(model, effect)
+    executable, dims = toolchain.executable(program), VARIABLES[program]
+    problem, attempts = pose(program, counts, priors), []
+    for attempt in range(1, sampler.attempts + 1):
+        effort = Effort.for_attempt(sampler, attempt, len(problem.inverse_metric))
+        attempt_seed = seed if attempt == 1 else derive_seed(seed, attempt)
+        draws = sample(executable, problem, list(dims), effort, attempt_seed, threads)
+        statistics = {name: draws[column][..., 0] for name, column in STATISTICS.items()}
+        quantities = list(_quantities(draws, dims, counts))
+        parameters = pd.concat((gate.mixing(*each) for each in quantities), ignore_index=True)
+        verdict = gate.judge(parameters, statistics, MAX_TREE_DEPTH)
+        attempts.append({"attempt": attempt, "seed": attempt_seed, **asdict(effort), **verdict})
+        if verdict["passed"]:
+            break
+
+    def shaped(name: str) -> Array:
+        sizes = [len(counts.strata if dim == "stratum" else counts.groups) for dim in dims[name]]
+        values = draws[name].reshape(effort.chains, effort.draws, *reversed(sizes))
+        return values.swapaxes(2, 3) if len(sizes) == 2 else values
+
+    posterior = {name: shaped(name) for name in dims}
+    statistics["diverging"] = statistics["diverging"].astype(bool)
+    columns = [values[..., i] for _, names, values in quantities for i in range(len(names))]
+    worst = parameters.rhat.fillna(np.inf).nlargest(WATCHED).index
+    watched = {parameters.parameter[i]: columns[i] for i in worst}
+    return Fit(counts, problem, dims, posterior, statistics, parameters, attempts, watched)
