@@ -1,0 +1,1 @@
+"""How far an estimate can be trusted: confounding, priors and unreported groups."""

@@ -1,0 +1,114 @@
+"""The direct effect as it would be if hidden merit differed between the groups.
+
+Merit u ~ normal(0, 1) adds beta * u to the log-odds, and the group's mean merit exceeds the
+reference's by delta within strata. Nothing is refitted.
+"""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from evenhand.arrays import Array, expit, logit
+from evenhand.config.settings import Meaningful
+from evenhand.estimates.estimands import Gap
+from evenhand.estimates.summary import Summariser
+from evenhand.verdicts import HIGHER, LOWER, negligible_range
+
+KNOTS = np.linspace(-16, 16, 641)  # log-odds
+SEARCH = np.round(np.linspace(-3, 3, 601), 2)  # the deltas at which a change is looked for
+_MERIT = np.linspace(-8, 8, 81)
+_MERIT_WEIGHTS = np.exp(-(_MERIT**2) / 2) / np.exp(-(_MERIT**2) / 2).sum()
+
+
+def rate_with_merit(level: Array, beta: float) -> Array:
+    """E[logistic(level + beta * u)]."""
+    return (expit(np.asarray(level)[..., None] + beta * _MERIT) * _MERIT_WEIGHTS).sum(-1)
+
+
+@cache
+def _curve(beta: float) -> tuple[Array, Array]:
+    levels = np.linspace(-36, 36, 1441)
+    # By symmetry, from the lower half: rates near 1 have no digits left.
+    return levels, -np.sign(levels) * logit(rate_with_merit(-np.abs(levels), beta))
+
+
+class Adjustment:
+    """What the reference's average rate would be with delta more merit, draw by draw.
+
+    The shifted rate is one smooth function of a cell's rate. So each draw's weights are spread
+    once over fixed knots, and every (beta, delta) then costs the same for 6 strata or 6,000.
+    """
+
+    def __init__(self, reference_rates: Array, weights: Array) -> None:
+        step, draws = KNOTS[1] - KNOTS[0], len(reference_rates)
+        position = (np.clip(logit(reference_rates), KNOTS[0], KNOTS[-1] - 1e-3) - KNOTS[0]) / step
+        below = position.astype(int)
+        upper_weight = (position - below) * weights
+        index = (below + len(KNOTS) * np.arange(draws)[:, None]).ravel()
+        size = draws * len(KNOTS)
+        mass = np.bincount(index, (weights - upper_weight).ravel(), size)
+        mass = (mass + np.bincount(index + 1, upper_weight.ravel(), size)).reshape(draws, -1)
+        used = mass.any(0)
+        self._knots, self._mass = KNOTS[used], mass[:, used] / weights.sum()
+
+    def lift(self, beta: float, delta: float) -> Array:
+        levels, log_odds = _curve(beta)
+        level = np.interp(self._knots, log_odds, levels)
+        shifted = expit(np.interp(level + beta * delta, levels, log_odds))
+        return np.einsum("sk,k->s", self._mass, shifted - expit(self._knots)) * (delta != 0)
+
+    def adjusted(self, direct: Gap, beta: float, delta: float) -> Gap:
+        lift = self.lift(beta, delta)
+        return Gap(direct.gap - lift, direct.base + lift)
+
+
+def e_value(ratio: float) -> float:
+    ratio = max(ratio, 1 / ratio)
+    return float(ratio + np.sqrt(ratio * (ratio - 1)))
+
+
+def e_values(direct: Gap, summarise: Summariser, adverse: bool) -> dict[str, float]:
+    """For the ratio of rates, the near end of its interval, and the edge of a meaningful harm."""
+    ratio = summarise.describe((direct.base + direct.gap) / direct.base)
+    base = direct.base.mean()
+    estimate = 1 + direct.gap.mean() / base
+    harm = 1 + negligible_range(base, summarise.meaningful)[adverse] / base
+    harmed = estimate >= harm if adverse else estimate <= harm
+    return {
+        "rate_ratio": estimate,
+        "e_value": e_value(estimate),
+        "e_value_interval": e_value(np.clip(1, ratio["lower"], ratio["upper"])),
+        "e_value_hidden": 1.0 if harmed else e_value(estimate / harm),
+    }
+
+
+def tipping_points(
+    adjustment: Adjustment, direct: Gap, beta: float, meaningful: Meaningful
+) -> dict[str, Any]:
+    """The deltas at which the sign or the verdict changes; NaN where none within ±3 does."""
+    summarise = Summariser(0.9, meaningful)
+
+    @cache
+    def at(index: int) -> tuple[float, str]:
+        gap = adjustment.adjusted(direct, beta, SEARCH[index])
+        return gap.gap.mean(), summarise.judge(gap)["verdict"]
+
+    def first(holds: Any, start: int, end: int) -> float:
+        """The first delta from start to end at which a condition that then stays true holds."""
+        if not holds(*at(end)):
+            return np.nan
+        while abs(end - start) > 1:
+            middle = (start + end) // 2
+            start, end = (start, middle) if holds(*at(middle)) else (middle, end)
+        return SEARCH[start if holds(*at(start)) else end]
+
+    zero, last = len(SEARCH) // 2, len(SEARCH) - 1
+    mean, verdict = at(zero)
+    changes = np.array([first(lambda _, v: v != verdict, zero, end) for end in (0, last)])
+    return {
+        "delta_sign": first(lambda m, _: m * mean <= 0, zero, last if mean > 0 else 0),
+        "delta_verdict": changes[np.nan_to_num(np.abs(changes), nan=np.inf).argmin()],
+        "delta_lower": first(lambda _, v: v == LOWER, 0, last),
+        "delta_higher": first(lambda _, v: v == HIGHER, last, 0),
+    }

@@ -1,0 +1,1 @@
+"""Draws to estimates: the estimands, their summaries, and the tables that hold them."""

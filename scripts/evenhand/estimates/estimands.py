@@ -1,0 +1,76 @@
+"""Every estimand, for every model, from one array `p` of rates: draw × stratum × group.
+
+Each is computed draw by draw on the probability scale. Summaries come last, elsewhere.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evenhand.arrays import Array
+
+
+class Gap(NamedTuple):
+    """Draws of a difference in rates, and of the reference's rate that it starts from."""
+
+    gap: Array
+    base: Array
+
+
+def average(rates: Array, weights: Array) -> Array:
+    """Average draw × stratum rates under fixed weights, or under a mix for each draw."""
+    # einsum, unlike BLAS, adds in the same order on any number of cores.
+    return np.einsum("...d,...d->...", rates, weights, dtype=float) / weights.sum(-1, dtype=float)
+
+
+def in_strata(p: Array, g: int, r: int) -> Gap:
+    return Gap(p[..., g] - p[..., r], p[..., r])
+
+
+def direct(p: Array, g: int, r: int, weights: Array) -> Gap:
+    """The gap within strata, averaged. With other weights it is the post-stratified gap."""
+    return total(p, g, r, weights, weights)
+
+
+def total(p: Array, g: int, r: int, mix: Array, reference_mix: Array) -> Gap:
+    """The gap when each group applies in its own pattern."""
+    base = average(p[..., r], reference_mix)
+    return Gap(average(p[..., g], mix) - base, base)
+
+
+def indirect(p: Array, g: int, r: int, weights: Array, mix: Array, reference_mix: Array) -> Gap:
+    overall = total(p, g, r, mix, reference_mix)
+    return Gap(overall.gap - direct(p, g, r, weights).gap, overall.base)
+
+
+def indirect_parts(
+    p: Array, g: int, r: int, weights: Array, mix: Array, reference_mix: Array
+) -> Array:
+    """Each stratum's part in the indirect effect; the parts add up to it.
+
+    Rates are measured from the group's average, so that a part is negative where the group
+    crowds into a stratum that is harder than average, or stays away from an easier one.
+    """
+
+    def sorting(rates: Array, own_mix: Array) -> Array:
+        return (own_mix - weights) * (rates - average(rates, weights)[..., None])
+
+    return sorting(p[..., g], mix) - sorting(p[..., r], reference_mix)
+
+
+def draw_mix(trials: Array, draws: int, seed: int) -> Array:
+    """Where a group applies: draws from Dirichlet(its applications)."""
+    mix = np.random.default_rng(seed).standard_gamma(trials, (draws, len(trials)))
+    return mix / mix.sum(1, keepdims=True)
+
+
+def spread(p: Array, g: int, r: int, weights: Array, bins_per_unit: int) -> Array:
+    """The gap that one application meets: its distribution over bins centred from -1 to 1."""
+    bins = np.rint((in_strata(p, g, r).gap + 1) * bins_per_unit).astype(int)
+    shares = np.broadcast_to(weights / weights.sum() / len(p), bins.shape)
+    return np.bincount(bins.ravel(), shares.ravel(), minlength=2 * bins_per_unit + 1)
+
+
+def unsupported(trials: Array, g: int, r: int, weights: Array) -> float:
+    """The share of the weight on strata where the group or the reference has nobody."""
+    return float(weights[(trials[:, [g, r]] == 0).any(1)].sum() / weights.sum())

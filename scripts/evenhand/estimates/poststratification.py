@@ -1,0 +1,65 @@
+"""The rows of `poststratification.csv`: the fitted rates, applied to other populations."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.arrays import Array
+from evenhand.errors import listing
+from evenhand.estimates import estimands
+from evenhand.estimates.effects import Effects
+from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Target
+
+
+def _direct_row(effects: Effects, g: int, weights: Array) -> dict[str, Any]:
+    gap = estimands.direct(effects.p, g, effects.r, weights)
+    unsupported = estimands.unsupported(effects.counts.n, g, effects.r, weights)
+    return effects.average_row(g, "direct", gap, effects.raw_direct(g, weights), unsupported)
+
+
+def _rows_by_group(effects: Effects, applications: Array) -> list[dict[str, Any]]:
+    """What a target with counts for each group adds: rates, successes and the total gap."""
+    rows, r, n = [], effects.r, effects.counts.n
+
+    def unsupported(g: int) -> float:
+        return estimands.unsupported(n, g, g, applications[:, g])
+
+    for g in np.flatnonzero(applications.any(0)):
+        mix = applications[:, g]
+        rate = estimands.average(effects.p[..., g], mix)
+        shared = effects.names(g) | {"unsupported": unsupported(g)}
+        shared |= effects.checked_mixing(rate, f"the expected rate of {shared['group']}")
+        for estimand, draws in (("rate", rate), ("successes", rate * mix.sum())):
+            rows.append(shared | {"estimand": estimand} | effects.summarise.describe(draws))
+        if g != r and applications[:, r].any():
+            gap = estimands.total(effects.p, g, r, mix, applications[:, r])
+            raw = effects.raw_total(g, mix, applications[:, r])
+            rows.append(effects.average_row(g, "total", gap, raw, max(map(unsupported, (g, r)))))
+    return rows
+
+
+def _target_rows(effects: Effects, target: Target) -> list[dict[str, Any]]:
+    counts = effects.counts
+    weights = pd.DataFrame(target.weights, target.strata, target.groups or [""])
+    if absent := sorted(set(target.strata) - set(counts.strata)):
+        # Strata come and go. Dropping one silently would answer for a different population.
+        note = f"Not estimated: this cycle has no {listing(absent, 5)}."
+        return [effects.names(g) | {"estimand": "direct", "note": note} for g, _ in effects.others]
+    weights = weights.reindex(counts.strata, fill_value=0)
+    rows = [_direct_row(effects, g, weights.sum(axis=1).to_numpy()) for g, _ in effects.others]
+    return rows + _rows_by_group(
+        effects, weights.reindex(columns=counts.groups, fill_value=0).to_numpy()
+    )
+
+
+def poststratification_rows(effects: Effects, targets: dict[str, Target]) -> list[dict[str, Any]]:
+    n = effects.counts.n
+    rows = [
+        _direct_row(effects, g, weights) | {"population": name}
+        for g, _ in effects.others
+        for name, weights in ((OWN_MIX, n[:, g]), (REFERENCE_MIX, n[:, effects.r]))
+    ]
+    for name, target in targets.items():
+        rows += [row | {"population": name} for row in _target_rows(effects, target)]
+    return rows

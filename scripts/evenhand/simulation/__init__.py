@@ -1,0 +1,1 @@
+"""Simulated data with known effects, for users, tests, benchmarks and calibration."""
