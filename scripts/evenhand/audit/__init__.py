@@ -1,0 +1,1 @@
+"""Proving the results: the manifest, checking against it, and recomputing from it."""

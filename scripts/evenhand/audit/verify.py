@@ -1,0 +1,70 @@
+"""Check `results/` against its manifest, and against the folder's config and data today."""
+
+from contextlib import chdir, suppress
+from pathlib import Path
+
+from evenhand.audit.manifest import Manifest, read_manifest
+from evenhand.config.loading import load_config
+from evenhand.config.settings import Config
+from evenhand.errors import EvenhandError, InputError
+from evenhand.layout import CONFIG, MANIFEST, RESULTS
+from evenhand.reading.paths import input_digests
+from evenhand.reading.record import Reading
+from evenhand.study import Study
+from evenhand.workflow.receipts import digests_of
+
+# The checkout's README, and what file managers and spreadsheets leave behind.
+HARMLESS = ("README.md", ".DS_Store", "Thumbs.db", "~$summary.xlsx")
+
+
+def find_results(folder: Path) -> tuple[Path, Manifest]:
+    """Accepts an analysis folder, or a copy of its `results/` under any name."""
+    results = folder / RESULTS if (folder / RESULTS).is_dir() else folder
+    if manifest := read_manifest(results):
+        return results, manifest
+    raise EvenhandError(f"{results / MANIFEST} is missing or damaged, so no finished run is here.")
+
+
+def stored_study(results: Path) -> Study:
+    config = load_config(results / "config.yaml")
+    return Study(config, Reading.model_validate_json((results / "reading.json").read_bytes()))
+
+
+def _differences(recorded: dict[str, str], found: dict[str, str]) -> list[tuple[str, str]]:
+    return [
+        ("missing" if name not in found else "extra" if name not in recorded else "changed", name)
+        for name in sorted(recorded | found)
+        if recorded.get(name) != found.get(name)
+    ]
+
+
+def altered_files(results: Path, manifest: Manifest) -> list[str]:
+    found = digests_of([results], results)
+    found = {n: d for n, d in found.items() if n != MANIFEST and Path(n).name not in HARMLESS}
+    return [
+        f"{how}: {name}" for how, name in _differences(manifest.outputs | manifest.published, found)
+    ]
+
+
+def moved_on(results: Path, manifest: Manifest) -> list[str]:
+    """How the analysis folder around intact results differs from what they were made from."""
+    if results.resolve().name != RESULTS.name or not (results.resolve().parent / CONFIG).is_file():
+        return []
+    stored = stored_study(results)
+    with chdir(results.resolve().parent):
+        try:
+            config = load_config(CONFIG)
+            inputs = input_digests(config)
+        except InputError as error:
+            return [f"the config or data cannot be read now: {error}"]
+    words = {"extra": "is new", "missing": "is no longer used", "changed": "has changed"}
+    changes = [
+        f"the input {name} {words[how]}" for how, name in _differences(manifest.inputs, inputs)
+    ]
+    with suppress(InputError):  # then it differs, as the comparison below will say
+        config = Study(config, stored.reading).resolved_config
+    return changes + [
+        f"the config's `{name}` has changed"
+        for name in Config.model_fields
+        if getattr(config, name) != getattr(stored.config, name)
+    ]

@@ -1,0 +1,1 @@
+"""One module for each rule: read its inputs, call the package, write its outputs."""

@@ -1,0 +1,48 @@
+"""Everything that a run needs, settled before any job starts."""
+
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from evenhand.config.loading import load_config
+from evenhand.config.settings import Config
+from evenhand.files import digest, write_atomically
+from evenhand.layout import CONFIG, STATE
+from evenhand.reading.paths import input_digests
+from evenhand.reading.record import Reading
+from evenhand.study import Study
+from evenhand.workflow.provenance import Software, code_digest
+
+SAVED_PLAN = STATE / "plan.json"
+
+
+class Plan(BaseModel):
+    config: Config
+    reading: Reading
+    software: Software
+    replicates: int = 0  # on each rung of the calibration, if one is wanted
+
+    @cached_property
+    def study(self) -> Study:
+        return Study(self.config, self.reading)
+
+
+def read_study() -> Study:
+    """The current folder's config and counts. Files are read again only if something changed."""
+    config = load_config(CONFIG)
+    digests = input_digests(config)
+    cached = (
+        STATE
+        / "readings"
+        / digest(config.data, config.populations, digests, code_digest("reading"))
+    )
+    if cached.exists():
+        return Study(config, Reading.model_validate_json(cached.read_bytes()))
+    from evenhand.reading.pipeline import read_inputs  # pandas and pyarrow load slowly
+
+    study = Study(config, read_inputs(config, digests))
+    for older in Path(cached.parent).glob("[!.]*"):
+        older.unlink(missing_ok=True)
+    write_atomically(cached, study.reading.model_dump_json())
+    return study

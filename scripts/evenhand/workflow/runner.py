@@ -1,0 +1,85 @@
+"""Call Snakemake in this process, with its chatter in a log and calm progress on the terminal."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TextIO
+
+from evenhand.errors import EvenhandError, GateError
+from evenhand.layout import BUNDLE, PREVIOUS, RESULTS, STATE
+from evenhand.workflow.progress import progress
+from evenhand.workflow.session import FAILURES, Session
+
+LOG = STATE / "logs" / "snakemake.log"
+FAILURES_SHOWN = 6
+GATE_ADVICE = (
+    "No estimate was written from a fit that failed. Raise `sampler.warmup`, `draws` or"
+    " `attempts`, or remove them for the defaults. If it still fails, merge very small groups or"
+    f" strata with `data.rename`. Details: {RESULTS / 'diagnostics.html'}"
+)
+
+
+def call_snakemake(session: Session, arguments: Sequence[str]) -> bool:
+    from snakemake.cli import args_to_api, parse_args
+
+    shipped = {"slurm": str(BUNDLE / "profiles" / "slurm")}
+    pairs = zip(["", *arguments], arguments, strict=False)
+    arguments = [
+        shipped.get(value, value) if flag == "--profile" else value for flag, value in pairs
+    ]
+    ours = ["--cores", "all", "--workflow-profile", str(BUNDLE / "profiles" / "default")]
+    Session.active = session
+    try:
+        parser, parsed = parse_args([*ours, "--snakefile", str(BUNDLE / "Snakefile"), *arguments])
+        return bool(args_to_api(parsed, parser))
+    finally:
+        Session.active = None
+
+
+@contextmanager
+def _output_to_log() -> Iterator[TextIO]:
+    """Redirect at the level of file descriptors, to catch child processes. Yields the terminal."""
+    LOG.parent.mkdir(parents=True, exist_ok=True)
+    sys.stdout.flush()
+    saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
+    with LOG.open("w") as log, open(saved[1], "w", buffering=1, closefd=False) as terminal:
+        try:
+            for descriptor in saved:
+                os.dup2(log.fileno(), descriptor)
+            yield terminal
+        finally:
+            for stream in (sys.stdout, sys.stderr):
+                with suppress(OSError):
+                    stream.flush()
+            for descriptor, original in saved.items():
+                os.dup2(original, descriptor)
+
+
+def _failure() -> EvenhandError:
+    failures = [json.loads(path.read_bytes()) for path in sorted(FAILURES.glob("[!.]*"))]
+    messages = list(dict.fromkeys(message for _, message in failures))
+    if len(messages) > FAILURES_SHOWN:
+        messages[FAILURES_SHOWN:] = [f"… and {len(messages) - FAILURES_SHOWN} more."]
+    if not failures:
+        tail = LOG.read_text(errors="replace").strip().splitlines()[-8:]
+        messages = ["The run did not finish. If the disk is full, make room and run again.", *tail]
+        messages.append(f"The full log is {LOG}.")
+    gate = any(status == GateError.status for status, _ in failures)
+    if gate and (RESULTS / "diagnostics.html").exists():
+        messages.append(GATE_ADVICE)
+    if (PREVIOUS / "report.html").exists() and not (RESULTS / "report.html").exists():
+        messages.append(f"The last report no longer matches the inputs. It is in {PREVIOUS}/.")
+    return (GateError if gate else EvenhandError)("\n".join(messages))
+
+
+def run_dag(session: Session, arguments: Sequence[str] = ()) -> None:
+    with _output_to_log() as terminal, progress(session.steps, terminal):
+        try:
+            succeeded = call_snakemake(session, arguments)
+        except SystemExit:  # Snakemake's parser has put its complaint in the log
+            succeeded = False
+    if not succeeded:
+        raise _failure()
+    session.write_manifest()
