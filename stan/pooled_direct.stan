@@ -19,6 +19,12 @@ data {
   vector<lower=0>[G - 1] b_noise, b_gain, gamma_gain;
   real<lower=0> level_noise, tau_unit;
 }
+transformed data {
+  // Products with ones stand in for rep_matrix and row sums, whose gradients are slower.
+  vector[D] each_stratum = ones_vector(D);
+  vector[G] each_group = ones_vector(G);
+  vector[D * G] each_cell = ones_vector(D * G), y = to_vector(successes), n = to_vector(trials);
+}
 parameters {
   real tau_raw, mu_raw;
   real<lower=0> sigma;
@@ -43,13 +49,14 @@ transformed parameters {
     gamma = gamma_guess + gamma_axes * (gamma_sd .* gamma_raw);
     b = b_guess + b_axes * (b_sd .* b_raw);
 
-    matrix[D, G] pooling = inv(1 + square(tau) * precision);
+    matrix[D, G] taus = rep_matrix(tau, D, G);
+    matrix[D, G] pooling = inv(1 + precision .* square(taus));
     matrix[D, G] weight = precision .* pooling;
-    matrix[D, G] level = response - rep_matrix(b', D);
-    vector[D] a_var = inv(inv_square(sigma) + weight * ones_vector(G));
-    a = a_var .* ((mu + share * gamma) / square(sigma) + rows_dot_product(weight, level))
+    vector[D] a_var = inv(inv_square(sigma) + weight * each_group);
+    a = a_var .* ((mu + share * gamma) / square(sigma) + (weight .* response) * each_group - weight * b)
         + sqrt(a_var) .* a_raw;
-    log_odds = response + pooling .* (rep_matrix(a, G) - level) + tau * (sqrt(pooling) .* cell_raw);
+    log_odds = response + pooling .* (a * each_group' + each_stratum * b' - response)
+               + taus .* sqrt(pooling) .* cell_raw;
 
     jacobian += log_inv_logit(tau_raw) + log(mu_sd) + sum(log(gamma_sd)) + sum(log(b_sd))
                 + sum(log(a_var)) / 2 + sum(log(pooling)) / 2 + D * G * log(tau);
@@ -62,8 +69,10 @@ model {
   sigma ~ lognormal(prior_sigma_log_mean, prior_sigma_log_sd);
   tau ~ normal(0, prior_tau_sd);
   a ~ normal(mu + share * gamma, sigma);
-  to_vector(log_odds - rep_matrix(a, G) - rep_matrix(b', D)) ~ normal(0, tau);
-  successes ~ binomial_logit(trials, to_vector(log_odds));
+  to_vector(log_odds - (a * each_group' + each_stratum * b')) ~ normal(0, tau);
+  // successes ~ binomial_logit(trials, log_odds), written out because it is three times as fast.
+  target += dot_product(y, to_vector(log_odds))
+            - dot_product(n, log(each_cell + exp(to_vector(log_odds))));
 }
 generated quantities {
   // The top-level priors alone: these are the ones that power-scaling varies.

@@ -1,10 +1,13 @@
 """The checks that a fit must pass before anything is estimated from it."""
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
+from scipy.special import ndtri
 
 from evenhand.arrays import Array
 
@@ -14,25 +17,54 @@ MIN_ESS = 400
 MIN_BFMI = 0.3
 SHARED, AVERAGE, CELL = "shared", "average", "cell"
 MIXING = ["rhat", "ess_bulk", "ess_tail"]
+TAILS = 0.05, 0.95
 RANK_BINS = 20
+BLOCK = 64  # quantities at a time
+
+
+@cache
+def _blom_scores(draws: int) -> Array:
+    """The normal score of each rank, at half steps for ties."""
+    return ndtri((np.arange(2 * draws - 1) / 2 + 5 / 8) / (draws + 1 / 4))
+
+
+def _normal_scores(values: Array) -> tuple[Array, Array]:
+    """Each row's rank-normalised values, and the row in order."""
+    order = values.argsort(1)
+    ordered, position = np.take_along_axis(values, order, 1), np.arange(values.shape[1], dtype="i4")
+    steps = np.pad(ordered[:, 1:] != ordered[:, :-1], [(0, 0), (1, 1)], constant_values=True)
+    first = np.maximum.accumulate(position * steps[:, :-1], 1)
+    last = position[-1] - np.maximum.accumulate(position * steps[:, :0:-1], 1)[:, ::-1]
+    scores = np.empty(values.shape)
+    np.put_along_axis(scores, order, _blom_scores(len(position))[first + last], 1)
+    return scores, ordered
+
+
+def _block_mixing(draws: Array) -> Array:
+    """ArviZ's rank R-hat, bulk ESS and tail ESS of quantity × chain × draw values.
+
+    ArviZ would rank one quantity at a time, three times over, which is most of its cost.
+    """
+    flat = np.ascontiguousarray(draws).reshape(len(draws), -1)
+    size = flat.shape[1]
+    bulk, ordered = _normal_scores(flat)
+    median = ordered[:, [(size - 1) // 2, size // 2]].mean(1, float, keepdims=True)
+    folded, _ = _normal_scores(np.abs(flat - median))
+    tails = [flat <= ordered[:, [int(tail * (size - 1))]] for tail in TAILS]
+    with np.errstate(all="ignore"):
+        rhat = array_stats.rhat(np.reshape([bulk, folded], (2, *draws.shape)), method="split")
+        ess = array_stats.ess(np.reshape([bulk, *tails], (3, *draws.shape)), method="mean")
+    sound = np.isfinite(ordered[:, [0, -1]]).all(1) & (ordered[:, 0] < ordered[:, -1])
+    return np.where(sound, [rhat.max(0), ess[0], ess[1:].min(0)], np.nan)
 
 
 def mixing(kind: str, names: list[str], draws: Array) -> pd.DataFrame:
     """R-hat and ESS of draws shaped chain × draw × quantity. Constant or broken draws give NaN."""
-    draws = np.moveaxis(draws, -1, 0)
-    sound = np.isfinite(draws).all((1, 2)) & (draws != draws[:, :1, :1]).any((1, 2))
-    figures = np.full((3, len(draws)), np.nan)
-    for start in range(0, len(draws), 256):
-        rows = start + np.flatnonzero(sound[start : start + 256])
-        if len(rows):
-            block = np.ascontiguousarray(draws[rows], float)
-            with np.errstate(all="ignore"):
-                figures[0, rows] = array_stats.rhat(block)
-                figures[1, rows] = array_stats.ess(block, method="bulk")
-                figures[2, rows] = array_stats.ess(block, method="tail", prob=(0.05, 0.95))
-    return pd.DataFrame(
-        {"parameter": names, "kind": kind, **dict(zip(MIXING, figures, strict=True))}
-    )
+    blocks = np.split(np.moveaxis(draws, -1, 0), range(BLOCK, len(names), BLOCK))
+    # While one thread is in ArviZ's Python loops, the other can sort.
+    with ThreadPoolExecutor(2) as pool:
+        figures = np.hstack(list(pool.map(_block_mixing, blocks)))
+    return pd.DataFrame({"parameter": names, "kind": kind, **dict(zip(MIXING, figures, strict=True))})
 
 
 def rank_histograms(quantities: dict[str, Array]) -> list[dict[str, Any]]:

@@ -23,7 +23,6 @@ STATISTICS = {
     "diverging": "divergent__",
     "energy": "energy__",
 }
-RETRY_ADAPT_DELTA = [0.95, 0.99, 0.995, 0.999]
 ENOUGH_DRAWS = 1000  # retries thin beyond this, so that they need no more memory
 
 cmdstanpy.disable_logging()
@@ -41,13 +40,15 @@ class Effort:
     @classmethod
     def for_attempt(cls, sampler: Sampler, attempt: int, parameters: int) -> "Effort":
         """The first attempt trusts the pilot's metric. Each retry doubles the run, in finer steps."""
+        # In a near-standard normal this gives steps of about 0.25 in any dimension. Fifteen of
+        # those make a U-turn; longer ones overshoot, which slows the mixing of the tails.
+        rejection = float(np.clip(0.0045 * parameters**0.5, 0.03, 0.4))
+        delta = round(1 - rejection / 3 ** (attempt - 1), 4)
         if attempt == 1:
-            # With many parameters the energy error, not curvature, is what limits the step.
-            delta = 0.9 if parameters < 200 else 0.8
             return cls(sampler.chains, sampler.warmup, sampler.draws, 1, delta, False)
         factor = 2 ** (attempt - 1)
         thin = max(1, min(factor, factor * sampler.draws // ENOUGH_DRAWS))
-        draws, delta = factor * sampler.draws // thin, RETRY_ADAPT_DELTA[attempt - 2]
+        draws = factor * sampler.draws // thin
         return cls(sampler.chains, 2 * factor * sampler.warmup, draws, thin, delta, True)
 
 

@@ -1,0 +1,1 @@
+"""The copy of the results that is safe to hand out."""

@@ -1,0 +1,1 @@
+"""Tables to words, pictures, a page and a workbook. Nothing here estimates anything."""

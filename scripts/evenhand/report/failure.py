@@ -1,0 +1,22 @@
+"""`diagnostics.html`: the page that a failed gate leaves in place of the report."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand.layout import cycle_folder
+from evenhand.report.gallery import mixing_pictures
+from evenhand.report.rendering import render
+from evenhand.tables import read_table
+
+FITS_PICTURED = 4
+
+
+def failure_page(results: Path, attempts: pd.DataFrame) -> str:
+    last = attempts.drop_duplicates(["cycle", "model", "effect"], keep="last")
+    failed, pictures = last[~last.passed], []
+    for fit in failed.head(FITS_PICTURED).itertuples():
+        folder = cycle_folder(fit.cycle, results) / fit.model / fit.effect
+        tables = (read_table(folder / f"{name}.csv") for name in ("parameters", "ranks"))
+        pictures.append((fit, mixing_pictures(*tables)))
+    return render("failure.html", attempts=attempts, failed=failed, fits=len(last), pictures=pictures)

@@ -1,0 +1,108 @@
+"""Figures of average gaps: their two paths, other populations, and the trend."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from evenhand import phrases
+from evenhand.report.cards import Voice
+from evenhand.report.figures import style
+from evenhand.report.figures.style import GROUP, INK, MUTED, PALE, REFERENCE, styled
+from evenhand.verdicts import HIGHER, LOWER
+
+ROW = 36
+
+
+def axis_label(voice: Voice, group: str) -> str:
+    return f"Points, {style.shorten(group, 22)} minus {style.shorten(voice.reference, 22)}"
+
+
+def _row_axes(rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: float) -> tuple:
+    figure = style.canvas(row * len(rows) + 56)
+    axes = style.panel(figure, top=2)
+    low, high = min(rows.lower.min(), -0.01), max(rows.upper.max(), 0.01)
+    margin = 0.05 * (high - low)
+    axes.set(ylim=(len(rows) - 0.6, -0.75), xlim=(low - margin, high + margin), yticks=[])
+    style.scale(axes, "x", axis_label(voice, rows.group.iloc[0]))
+    for index, (label, mean) in enumerate(zip(labels, rows["mean"], strict=True)):
+        style.row_label(axes, index, style.shorten(label))
+        style.row_label(axes, index, voice.points(mean), "right", weight="bold")
+    return figure, axes
+
+
+@styled
+def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
+    paths = {"direct": ("", GROUP), "indirect": ("+ ", REFERENCE), "total": ("= ", MUTED)}
+    rows = contrasts.set_index("estimand").loc[[e for e in paths if e in set(contrasts.estimand)]]
+    labels = [paths[e][0] * (len(rows) == len(paths)) + voice.titles[e] for e in rows.index]
+    figure, axes = _row_axes(rows, labels, voice, 52)
+    places = np.arange(len(rows)) + 0.08
+    axes.barh(places, rows["mean"], 0.36, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2)
+    axes.hlines(places, rows.lower, rows.upper, INK, linewidth=1.6, zorder=3)
+    return figure
+
+
+@styled
+def forest(rows: pd.DataFrame, labels: Sequence[str], voice: Voice) -> Figure:
+    """Estimates with intervals. A filled, coloured dot has a verdict of lower or higher."""
+    figure, axes = _row_axes(rows, labels, voice, ROW)
+    clear, places = rows.verdict.isin([LOWER, HIGHER]), np.arange(len(rows))
+    axes.hlines(places, rows.lower, rows.upper, np.where(clear, GROUP, PALE), linewidth=3, zorder=2)
+    faces, edges = np.where(clear, GROUP, "white"), np.where(clear, GROUP, INK)
+    axes.scatter(rows["mean"], places, 48, faces, edgecolors=edges, linewidths=1.4, zorder=3)
+    return figure
+
+
+@styled
+def spread(bins: pd.DataFrame, direct: pd.Series, voice: Voice) -> Figure:
+    figure = style.canvas(230)
+    axes = style.panel(figure, top=26)
+    shown = bins[bins.share > 0.002 * bins.share.max()]
+    tallest = shown.share.max()
+    axes.bar(shown.gap, shown.share, 0.0088, color=PALE, zorder=2)
+    axes.hlines(-0.12 * tallest, direct.lower, direct.upper, GROUP, linewidth=4, zorder=3)
+    axes.scatter(direct["mean"], -0.12 * tallest, 56, GROUP, edgecolors="white", zorder=4)
+    axes.set(yticks=[], ylim=(-0.22 * tallest, 1.04 * tallest))
+    style.scale(axes, "x", axis_label(voice, direct.group))
+    style.key(figure, [("■ The gap each one meets", MUTED), ("● The average gap", GROUP)])
+    return figure
+
+
+@styled
+def trend(contrasts: pd.DataFrame, cycles: list[str], voice: Voice) -> Figure:
+    figure = style.canvas(270)
+    axes = style.panel(figure, left=40, top=48, bottom=26)
+    series = {"total": (MUTED, "s", "■", -0.1), "direct": (GROUP, "o", "●", 0.1)}
+    series = {name: look for name, look in series.items() if name in set(contrasts.estimand)}
+    for estimand, (colour, marker, _, nudge) in series.items():
+        rows = contrasts[contrasts.estimand == estimand].set_index("cycle").reindex(cycles)
+        places = np.arange(len(cycles)) + nudge
+        axes.vlines(places, rows.lower, rows.upper, colour, linewidth=2, alpha=0.4)
+        axes.plot(places, rows["mean"], color=colour, marker=marker, markersize=5, linewidth=1.2)
+    room = max(2, 48 // (min(max(map(len, cycles)), 14) + 2))
+    ticks = range(len(cycles) - 1, -1, -int(np.ceil(len(cycles) / room)))
+    axes.set_xticks(ticks, [style.shorten(cycles[tick], 14) for tick in ticks])
+    axes.set_xlim(-0.5 - len(cycles) / 30, len(cycles) - 0.5 + len(cycles) / 16)
+    style.scale(axes, "y", axis_label(voice, contrasts.group.iloc[0]))
+    style.key(figure, [(f"{look[2]} {voice.titles[name]}", look[0]) for name, look in series.items()])
+    return figure
+
+
+@styled
+def confounding(rows: pd.DataFrame, voice: Voice) -> Figure:
+    grid = rows.pivot_table(values="mean", index="beta", columns="delta")
+    figure = style.canvas(290)
+    axes = style.panel(figure, left=36, top=26)
+    reach = np.abs(grid.to_numpy()).max() + 1e-6
+    levels = style.MaxNLocator(9, symmetric=True, steps=[1, 2, 5, 10]).tick_values(-reach, reach)
+    axes.contourf(grid.columns, grid.index, grid, levels, cmap="PuOr", alpha=0.5, antialiased=True)
+    widths = [2 if abs(level) < 1e-9 else 0.5 for level in levels]
+    lines = axes.contour(grid.columns, grid.index, grid, levels, colors=INK, linewidths=widths, linestyles="solid")
+    axes.clabel(lines, fmt=lambda level: phrases.points(level, int(levels[1] - levels[0] < 0.0099)), fontsize=11)
+    group = style.shorten(rows.group.iloc[0], 22)
+    style.scale(axes, "x", f"Lead of {group} in the hidden factor, in sds", "plain")
+    style.scale(axes, "y", "Strength of the hidden factor", "plain", 5)
+    axes.grid(False)
+    return figure

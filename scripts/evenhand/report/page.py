@@ -1,0 +1,82 @@
+"""`report.html`: gather its words, pictures and rows, and fill the template."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand import phrases
+from evenhand.labels import COMBINED
+from evenhand.report.gallery import Gallery
+from evenhand.report.rendering import render
+from evenhand.report.results import Results
+from evenhand.report.story import Story
+
+GROUPS_PICTURED = 8
+ROWS_SHOWN = 12
+
+
+def _strata_rows(results: Results, story: Story) -> list[list[str]]:
+    """Every row of the searchable table, as text, with its verdict's tone last."""
+    cells = results.rows("small_samples")
+    names = zip(cells.stratum, cells.group, strict=True)
+    tallies = dict(zip(names, map("{:,}/{:,}".format, cells.successes, cells.trials), strict=True))
+    return [
+        [
+            row.stratum,
+            row.group,
+            *(tallies.get((row.stratum, group), "–") for group in (row.group, row.reference)),
+            story.points(row.mean),
+            story.span(row),
+            story.verdict(row.verdict),
+            story.tone(row.verdict),
+        ]
+        for row in results.strata_by_concern.itertuples()
+    ]
+
+
+def _small_cells(results: Results) -> pd.DataFrame:
+    """Cells with a comparison: where flag and model disagree first, and then the smallest."""
+    cells = results.rows("small_samples").query("verdict != ''")
+    return cells.assign(agree=cells.disagreement == "").sort_values(["agree", "trials"], kind="stable")
+
+
+def _disagreement(cell: pd.Series, story: Story) -> str:
+    """Why an index and the model can differ, told through one cell."""
+    where = f" in {cell.stratum}" if cell.stratum else ""
+    moves = [f"{v:.2f}" for v in (cell.disparity_one_fewer, cell.disparity_one_more) if pd.notna(v)]
+    swing = ""
+    if pd.notna(cell.disparity_index) and moves:
+        swing = (
+            f" The disparity index is {cell.disparity_index:.2f}; one person's result would make it"
+            f" {' or '.join(moves)}."
+        )
+    return (
+        f"Take {story.who(cell.group)}{where}: {cell.successes:,} of {cell.trials:,}.{swing} The"
+        f" chance that their underlying rate is below that of {story.who(story.reference)} is"
+        f" {phrases.chance(cell.p_below)}."
+    )
+
+
+def report_page(results: Results, versions: dict[str, str], figures: Path) -> str:
+    story = Story(results)
+    gallery, groups = Gallery(results, story, figures), results.groups(results.latest)
+    small = _small_cells(results)
+    earlier = results.fitted[-2::-1] + [COMBINED] * (COMBINED in set(results["cycles"].cycle))
+    return render(
+        "report.html",
+        results=results,
+        config=results.config,
+        words=results.words,
+        story=story,
+        pictures={g: gallery.of_group(g, g == groups[0]) for g in groups[:GROUPS_PICTURED]},
+        unpictured=len(groups[GROUPS_PICTURED:]),
+        strata_rows=_strata_rows(results, story) if results.stratified else [],
+        small=small,
+        small_picture=gallery.small_cell(small.iloc[0]),
+        small_example=_disagreement(small.iloc[0], story),
+        earlier=earlier,
+        review=gallery.for_reviewer(),
+        versions=versions,
+        inputs=results.inputs,
+        shown=ROWS_SHOWN,
+    )

@@ -1,0 +1,85 @@
+"""The tables of a finished run, as the report reads them."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from evenhand.config.loading import load_config
+from evenhand.labels import COMBINED, NOT_REPORTED
+from evenhand.layout import cycle_folder
+from evenhand.publishing.disclosure import is_sensitive
+from evenhand.reading.record import CAUTION
+from evenhand.study import FITTED
+from evenhand.tables import read_table
+from evenhand.verdicts import HIGHER, LOWER
+
+
+class Results:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.config = folder, load_config(folder / "config.yaml")
+        self.words, self.model = self.config.words, self.config.models[0]
+        self.reference = str(self.config.reference)
+        self.stratified = bool(self.config.data.stratum)
+        self._tables: dict[str, pd.DataFrame] = {}
+
+    def has(self, name: str) -> bool:
+        return (self.folder / "tables" / f"{name}.csv").exists() and not self[name].empty
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = read_table(self.folder / "tables" / f"{name}.csv")
+        return self._tables[name]
+
+    def rows(self, name: str, **where: str | None) -> pd.DataFrame:
+        """By default, those of the latest cycle and the headline model. None selects all."""
+        table = self[name]
+        for column, value in ({"cycle": self.latest, "model": self.model} | where).items():
+            if column in table and value is not None:
+                table = table[table[column] == value]
+        return table
+
+    def fit_table(self, name: str) -> pd.DataFrame:
+        """A table that is kept beside the headline fit."""
+        effect = "direct" if self.stratified else "total"
+        return read_table(cycle_folder(self.latest, self.folder) / self.model / effect / f"{name}.csv")
+
+    @cached_property
+    def fitted(self) -> list[str]:
+        cycles = self["cycles"]
+        return list(cycles.cycle[(cycles.status == FITTED) & (cycles.cycle != COMBINED)])
+
+    @property
+    def latest(self) -> str:
+        return self.fitted[-1]
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return json.loads((self.folder / "reading.json").read_bytes())["inputs"]
+
+    @property
+    def cautions(self) -> list[str]:
+        return list(self["ledger"].detail[self["ledger"].entry == CAUTION])
+
+    @cached_property
+    def restricted(self) -> bool:
+        counts = self["counts"]
+        y, n = counts.successes.fillna(-1).to_numpy(int), counts.trials.to_numpy(int)
+        return bool(is_sensitive(y, n, self.config.publish.min_cell).any())
+
+    def groups(self, cycle: str) -> list[str]:
+        """The groups that are compared with the reference, the likeliest to be harmed first."""
+        rows = self.rows("contrasts", cycle=cycle).query("estimand != 'indirect'")
+        harm = rows.p_higher if self.config.adverse else rows.p_lower
+        concern = harm.round(2).where(rows.verdict != "", 0).groupby(rows.group, sort=False).sum()
+        return sorted(concern.index, key=lambda group: (group == NOT_REPORTED, -concern[group]))
+
+    @cached_property
+    def strata_by_concern(self) -> pd.DataFrame:
+        """Those with a verdict by the people affected, then the others by their probability."""
+        rows = self.rows("strata")
+        clear = rows.verdict.isin([LOWER, HIGHER])
+        chance = rows[["p_lower", "p_higher"]].max(axis=1).where(rows.verdict != "", -1)
+        rows = rows.assign(clear=clear, chance=chance, concern=rows.people.abs().where(clear, chance))
+        return rows.sort_values(["clear", "concern"], ascending=False, kind="stable")
