@@ -300,12 +300,11 @@ rule findings:
 
 
 rule report:
-    """The report, and its main figures as files."""
+    """The report, and its figures as files in results/figures/."""
     input:
         tables=lambda _: dag.outputs("inputs", "diagnostics", "gather", "priors", "calibration"),
     output:
         page="results/report.html",
-        figures=directory("results/figures"),
     log:
         ".evenhand/logs/report.log",
     localrule: True

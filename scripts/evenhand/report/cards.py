@@ -20,6 +20,7 @@ class Tile:
     interval: str
     verdict: str
     tone: str
+    sign: str
 
 
 @dataclass
@@ -44,6 +45,11 @@ class Voice:
     def who(self, group: str) -> str:
         return f"{group} {self.words.people}"
 
+    def place(self, stratum: str) -> str:
+        """A bare code such as A or 1042 needs its noun."""
+        bare = len(stratum) <= 3 or stratum.isdigit()
+        return f"{self.words.stratum} {stratum}" if bare else stratum
+
     def points(self, gap: float) -> str:
         return phrases.points(gap, self.digits)
 
@@ -54,7 +60,7 @@ class Voice:
         return f"{abs(100 * gap):.{self.digits}f} points"
 
     def verdict(self, verdict: str) -> str:
-        names = {NEGLIGIBLE: "Too small to matter", UNDETERMINED: "Cannot tell", "": "No verdict"}
+        names = {NEGLIGIBLE: "Too small to matter", UNDETERMINED: "May or may not matter", "": "No verdict"}
         return names.get(verdict, f"Meaningfully {verdict}")
 
     def tone(self, verdict: str) -> str:
@@ -62,47 +68,52 @@ class Voice:
             return "worse" if verdict == unfavourable(self.config.adverse) else "better"
         return "none" if verdict == NEGLIGIBLE else "unsure"
 
-    def _finding(self, row: Any) -> str:
-        """Completes "the share admitted …"."""
-        way = LOWER if row.mean < 0 else HIGHER
+    def _one_group(self, row: Any, subject: str, in_full: bool) -> str:
+        """A clause on one gap. Only the first sentence names both groups in full."""
+        way, group = LOWER if row.mean < 0 else HIGHER, self.who(row.group)
+        against = f" than for {self.who(self.reference)}" * in_full
+        between = f" between {row.group} and {self.who(self.reference)}" * in_full
         if row.verdict in (LOWER, HIGHER):
-            return f"is {self.size(row.mean)} {way} for {self.who(row.group)}"
+            return f"{subject} is {self.size(row.mean)} {way} for {group}{against}"
         if row.verdict == NEGLIGIBLE:
-            return "differs too little to matter"
+            return f"{subject} differs too little{between} to matter"
         if row.verdict == "":
-            return "gets no verdict from this model"
-        p_negative = getattr(row, "p_negative", 0.5)
-        if max(p_negative, 1 - p_negative) >= LIKELY:
-            return f"is probably {way} for {self.who(row.group)}, but perhaps too little to matter"
-        return "may or may not differ by enough to matter"
+            return f"this model gives no verdict on whether {subject} differs{between}"
+        if abs(getattr(row, "p_negative", 0.5) - 0.5) >= LIKELY - 0.5:
+            return f"{subject} is probably {way} for {group}{against}, but perhaps too little to matter"
+        return f"the numbers cannot tell whether {subject} differs enough{between} to matter"
+
+    def _many_groups(self, rows: pd.DataFrame, subject: str, in_full: bool) -> str:
+        found = [(way, (rows.verdict == way).sum()) for way in (LOWER, HIGHER)]
+        against = f", against {self.who(self.reference)}" * in_full
+        if clear := [f"{way} for {count}" for way, count in found if count]:
+            return f"{subject} is meaningfully {' and '.join(clear)} of {len(rows)} groups{against}"
+        if (rows.verdict == NEGLIGIBLE).all():
+            return f"{subject} differs too little to matter for all {len(rows)} groups{against}"
+        return f"the numbers cannot tell whether {subject} differs enough to matter for any group{against}"
 
     def headline(self, contrasts: pd.DataFrame) -> list[str]:
         """A sentence on the overall gap and, where there are strata, one on the gap within them."""
-        share, words = f"the share {self.words.success}", self.words
+        parts = [
+            ("total", "Overall", f"the share {self.words.success}"),
+            ("direct", f"Within the same {self.words.strata}", "it"),
+        ]
         lines = []
-        for estimand, opening in (("total", "Overall"), ("direct", f"Within the same {words.strata}")):
-            rows = contrasts[contrasts.estimand == estimand]
-            subject = "it" if lines else share
+        for estimand, opening, subject in parts:
+            rows, first = contrasts[contrasts.estimand == estimand], estimand == "total"
             if len(rows) == 1:
-                row = next(rows.itertuples())
-                finding = self._finding(row)
-                if not lines and row.verdict in (LOWER, HIGHER):
-                    finding += f" than for {self.who(self.reference)}"
-                elif not lines and self.who(row.group) not in finding:
-                    subject += f" of {row.group} and of {self.who(self.reference)}"
-                lines.append(f"{opening}, {subject} {finding}.")
+                lines.append(f"{opening}, {self._one_group(next(rows.itertuples()), subject, first)}.")
             elif len(rows):
-                lines.append(f"{opening}, {subject} {self._tally(rows, named=not lines)}.")
+                lines.append(f"{opening}, {self._many_groups(rows, subject, first)}.")
         return lines
 
-    def _tally(self, rows: pd.DataFrame, named: bool) -> str:
-        found = [(way, (rows.verdict == way).sum()) for way in (LOWER, HIGHER)]
-        against = f" than for {self.who(self.reference)}" if named else ""
-        if clear := [f"{way} for {count}" for way, count in found if count]:
-            return f"is meaningfully {' and '.join(clear)} of {len(rows)} groups{against}"
-        if (rows.verdict == NEGLIGIBLE).all():
-            return f"differs too little to matter for all {len(rows)} groups"
-        return f"is not clearly lower or higher for any of {len(rows)} groups{against}"
+    @staticmethod
+    def _sign(row: Any) -> str:
+        """The probability of the sign, where the verdict leaves the size open."""
+        if row.verdict != UNDETERMINED or not hasattr(row, "p_negative"):
+            return ""
+        way = LOWER if row.p_negative > 0.5 else HIGHER
+        return f"{phrases.chance(max(row.p_negative, 1 - row.p_negative))} likely {way}"
 
     def card(self, group: str, contrasts: pd.DataFrame) -> Card:
         tiles = [
@@ -113,6 +124,7 @@ class Voice:
                 self.span(row),
                 self.verdict(row.verdict),
                 self.tone(row.verdict),
+                self._sign(row),
             )
             for row in contrasts[contrasts.group == group].itertuples()
         ]

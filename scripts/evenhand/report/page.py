@@ -35,14 +35,15 @@ def _strata_rows(results: Results, story: Story) -> list[list[str]]:
 
 
 def _small_cells(results: Results) -> pd.DataFrame:
-    """Cells with a comparison: where flag and model disagree first, and then the smallest."""
+    """Cells with a comparison: where flag and model disagree first, then the smallest of five or more."""
     cells = results.rows("small_samples").query("verdict != ''")
-    return cells.assign(agree=cells.disagreement == "").sort_values(["agree", "trials"], kind="stable")
+    cells = cells.assign(agree=cells.disagreement == "", tiny=cells.trials < 5)
+    return cells.sort_values(["agree", "tiny", "trials"], kind="stable")
 
 
 def _disagreement(cell: pd.Series, story: Story) -> str:
     """Why an index and the model can differ, told through one cell."""
-    where = f" in {cell.stratum}" if cell.stratum else ""
+    where = f" in {story.place(cell.stratum)}" if cell.stratum else ""
     moves = [f"{v:.2f}" for v in (cell.disparity_one_fewer, cell.disparity_one_more) if pd.notna(v)]
     swing = ""
     if pd.notna(cell.disparity_index) and moves:

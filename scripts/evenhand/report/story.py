@@ -10,7 +10,7 @@ from evenhand.labels import COMBINED
 from evenhand.report.cards import Card, Voice
 from evenhand.report.results import Results
 from evenhand.study import FITTED, PENDING
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE
+from evenhand.verdicts import HIGHER, LOWER
 
 STRATA_NAMED = 4
 WORTH_WATCHING = 0.8
@@ -23,24 +23,22 @@ class Story(Voice):
         super().__init__(results.config)
         self.results = results
 
-    def _people(self, row: Any) -> str:
-        count, way = round(abs(row.people)), "fewer" if row.people < 0 else "more"
-        ends = " to ".join(phrases.signed(end, 0) for end in (row.people_lower, row.people_upper))
-        return f"about {count:,} {way} ({ends})" if count else f"about as many ({ends})"
+    def _in_people(self, gaps: dict[str, Any], brief: bool) -> str:
+        def people(row: Any) -> str:
+            count, way = round(abs(row.people)), "fewer" if row.people < 0 else "more"
+            ends = " to ".join(phrases.signed(end, 0) for end in (row.people_lower, row.people_upper))
+            return (f"about {count:,} {way}" if count else "no more or fewer") + f" ({ends})" * (not brief)
 
-    def _in_people(self, gaps: dict[str, Any]) -> str:
-        total, words = gaps["total"], self.words
-        sentence = (
-            f"Against the rate for {self.who(self.reference)}, that is {self._people(total)}"
-            f" {self.who(total.group)} {words.success}"
-        )
-        if "direct" not in gaps:
-            return sentence + "."
-        return f"{sentence}; against the rates in their own {words.strata}, {self._people(gaps['direct'])}."
+        words, direct = self.words, gaps.get("direct")
+        opening = f"In people, that is {people(gaps['total'])} {words.success}"
+        if brief:
+            return opening + (f" overall, and {people(direct)} within {words.strata}." if direct else ".")
+        within = f", and {people(direct)} than at their rates in the same {words.strata}" if direct else ""
+        return f"{opening} than at the overall rate for {self.who(self.reference)}{within}."
 
     def _sorting(self, row: Any) -> str:
         return (
-            f"Compared with {self.reference}, {self.who(row.group)} are more often in"
+            f"The group is more often in"
             f" {self.words.strata} with a {'low' if row.mean < 0 else 'high'} share {self.words.success}."
         )
 
@@ -48,21 +46,21 @@ class Story(Voice):
         rows = self.results.rows("changes", cycle=cycle, group=group).query("estimand != 'indirect'")
         if (rows := rows.dropna(subset="mean")).empty:
             return []
-        said = {LOWER: "a clear fall", HIGHER: "a clear rise", NEGLIGIBLE: "too small to matter"}
-        names = {"total": "the overall gap moved", "direct": f"the gap within {self.words.strata}"}
-        moves = [
-            f"{names[row.estimand]} {self.points(row.mean)} points"
-            f" ({self.span(row)}; {said.get(row.verdict, 'no clear change')})"
+        said = {LOWER: " (a clear fall)", HIGHER: " (a clear rise)"}
+        names = {"total": "overall", "direct": f"within {self.words.strata}"}
+        moves = " and ".join(
+            f"{self.points(row.mean)} points {names[row.estimand]}{said.get(row.verdict, '')}"
             for row in rows.itertuples()
-        ]
-        return [f"Since {rows.previous.iloc[0]}, {' and '.join(moves)}."]
+        )
+        unclear = "" if rows.verdict.isin(said).any() else ", which is no clear change"
+        return [f"Since {rows.previous.iloc[0]}, the gap has moved {moves}{unclear}."]
 
     def cards(self, cycle: str) -> list[Card]:
         contrasts, cards = self.results.rows("contrasts", cycle=cycle), []
         for group in self.results.groups(cycle):
             card = self.card(group, contrasts)
             gaps = {row.estimand: row for row in contrasts[contrasts.group == group].itertuples()}
-            card.sentences.append(self._in_people(gaps))
+            card.sentences.append(self._in_people(gaps, brief=contrasts.group.nunique() > 1))
             if "indirect" in gaps and gaps["indirect"].verdict in (LOWER, HIGHER):
                 card.sentences.append(self._sorting(gaps["indirect"]))
             card.sentences += self._change(cycle, group)
@@ -84,7 +82,7 @@ class Story(Voice):
         if named.empty:
             return [f"No {words.stratum} stands out. A small one could still have a gap that its numbers cannot show."]
         lines = [
-            f"{row.stratum}: {self.size(row.mean)} {LOWER if row.mean < 0 else HIGHER} for"
+            f"In {self.place(row.stratum)}, {self.size(row.mean)} {LOWER if row.mean < 0 else HIGHER} for"
             f" {self.who(row.group)} ({self.span(row)})"
             + ("." if row.clear else f"; {phrases.chance(row.chance)} likely to matter, short of a verdict.")
             for row in named.itertuples()
@@ -148,7 +146,8 @@ def findings(results: Results) -> list[str]:
         lines += ["", f"{card.group} {rates[card.group]}, {story.reference} {rates[story.reference]}"]
         width = max(len(tile.title) for tile in card.tiles)
         lines += [
-            f"  {tile.title:<{width}} {tile.points:>6} points ({tile.interval})  {tile.verdict.lower()}"
+            f"  {tile.title:<{width}} {tile.points:>6} points ({tile.interval})  "
+            + "; ".join(filter(None, [tile.verdict.lower(), tile.sign]))
             for tile in card.tiles
         ]
     if len(cards) > GROUPS_IN_TERMINAL:

@@ -32,6 +32,7 @@ def execute(step: Step, job: Job, log: Path) -> None:
         name = "fit" if step.rule.startswith("fit_") else step.rule
         with IMPORTING:
             module = import_module(f"evenhand.workflow.jobs.{name}")
+        # A job returns those of its files whose names the Snakefile cannot know.
         undeclared = module.run(job, **step.settings) or []
         write_receipt(step, [*map(Path, job.output), *undeclared])
         log.write_text("Done.\n", encoding="utf-8")

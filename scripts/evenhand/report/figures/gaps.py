@@ -4,41 +4,48 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from evenhand import phrases
 from evenhand.report.cards import Voice
 from evenhand.report.figures import style
-from evenhand.report.figures.style import GROUP, INK, MUTED, PALE, REFERENCE, styled
+from evenhand.report.figures.style import GROUP, INK, MUTED, PALE, styled
 from evenhand.verdicts import HIGHER, LOWER
 
-ROW = 36
+ROW = 38
+BESIDE = 15
 
 
 def axis_label(voice: Voice, group: str) -> str:
     return f"Points, {style.shorten(group, 22)} minus {style.shorten(voice.reference, 22)}"
 
 
-def _row_axes(rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: float) -> tuple:
-    figure = style.canvas(row * len(rows) + 56)
-    axes = style.panel(figure, top=2)
-    low, high = min(rows.lower.min(), -0.01), max(rows.upper.max(), 0.01)
-    margin = 0.05 * (high - low)
-    axes.set(ylim=(len(rows) - 0.6, -0.75), xlim=(low - margin, high + margin), yticks=[])
+def _row_axes(rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: float) -> tuple[Figure, Axes]:
+    """Short labels stand beside their marks, and long ones above them."""
+    beside = max(map(style.width, labels)) <= BESIDE
+    figure = style.canvas((26 if beside else row) * len(rows) + 52)
+    left = 22 + 7.5 * max(map(style.width, labels)) if beside else 16
+    axes = style.panel(figure, left, right=52 if beside else 16, top=2)
+    low, high = min(rows.lower.min(), 0), max(rows.upper.max(), 0)
+    margin, top = 0.05 * (high - low) + 1e-4, -0.5 if beside else -0.72
+    axes.set(ylim=(len(rows) + top, top), xlim=(low - margin, high + margin), yticks=[])
     style.scale(axes, "x", axis_label(voice, rows.group.iloc[0]))
     for index, (label, mean) in enumerate(zip(labels, rows["mean"], strict=True)):
-        style.row_label(axes, index, style.shorten(label))
-        style.row_label(axes, index, voice.points(mean), "right", weight="bold")
+        style.row_label(axes, index, style.shorten(label, 50), beside)
+        style.row_label(axes, index, voice.points(mean), beside, "right", weight="bold")
+    rules = np.arange(len(rows)) if beside else np.arange(1, len(rows)) + top
+    axes.hlines(rules, *axes.get_xlim(), style.FAINT, linewidth=0.8, zorder=0)
     return figure, axes
 
 
 @styled
 def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
-    paths = {"direct": ("", GROUP), "indirect": ("+ ", REFERENCE), "total": ("= ", MUTED)}
+    paths = {"direct": ("", style.DIRECT), "indirect": ("+ ", style.INDIRECT), "total": ("= ", MUTED)}
     rows = contrasts.set_index("estimand").loc[[e for e in paths if e in set(contrasts.estimand)]]
     labels = [paths[e][0] * (len(rows) == len(paths)) + voice.titles[e] for e in rows.index]
-    figure, axes = _row_axes(rows, labels, voice, 52)
-    places = np.arange(len(rows)) + 0.08
+    figure, axes = _row_axes(rows, labels, voice, 56)
+    places = np.arange(len(rows))
     axes.barh(places, rows["mean"], 0.36, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2)
     axes.hlines(places, rows.lower, rows.upper, INK, linewidth=1.6, zorder=3)
     return figure
@@ -74,7 +81,7 @@ def spread(bins: pd.DataFrame, direct: pd.Series, voice: Voice) -> Figure:
 def trend(contrasts: pd.DataFrame, cycles: list[str], voice: Voice) -> Figure:
     figure = style.canvas(270)
     axes = style.panel(figure, left=40, top=48, bottom=26)
-    series = {"total": (MUTED, "s", "■", -0.1), "direct": (GROUP, "o", "●", 0.1)}
+    series = {"total": (MUTED, "s", "■", -0.1), "direct": (style.DIRECT, "o", "●", 0.1)}
     series = {name: look for name, look in series.items() if name in set(contrasts.estimand)}
     for estimand, (colour, marker, _, nudge) in series.items():
         rows = contrasts[contrasts.estimand == estimand].set_index("cycle").reindex(cycles)

@@ -13,23 +13,26 @@ MOST_DOTS = 2500
 
 
 def _rows(strata: pd.DataFrame, voice: Voice) -> Figure:
-    strata = strata.sort_values("reference_rate", ascending=False, kind="stable")
-    figure, places = style.canvas(40 * len(strata) + 80), np.arange(len(strata))
+    strata = strata.iloc[np.argsort(-(strata.rate + strata.reference_rate).to_numpy(), kind="stable")]
+    longest = max(map(style.width, strata.stratum))
+    beside, places = longest <= 6, np.arange(len(strata))
+    figure = style.canvas((32 if beside else 42) * len(strata) + 80)
     mixes = style.panel(figure, left=246, top=26)
-    rates = style.panel(figure, right=204, top=26)
+    rates = style.panel(figure, 16 + beside * 8 * longest, 204, 26)
     rates.hlines(places, strata.rate, strata.reference_rate, PALE, linewidth=2, zorder=2)
-    sides = ((REFERENCE, "s", "reference_", 0.14), (GROUP, "o", "", -0.1))
+    sides = ((REFERENCE, "s", "reference_", 0.12), (GROUP, "o", "", -0.12))
     for colour, marker, prefix, nudge in sides:
         present = (strata[f"{prefix}trials"] > 0).to_numpy(bool)
         rates.scatter(strata[f"{prefix}rate"][present], places[present], 46, colour, marker=marker, zorder=3)
         mixes.barh(places + nudge, strata[f"{prefix}mix"], 0.21, color=colour, zorder=2)
     for axes in (rates, mixes):
-        axes.set(ylim=(len(strata) - 0.6, -0.7), yticks=[])
+        axes.set(ylim=(len(strata) - 0.5, -0.5 if beside else -0.7), yticks=[])
+        axes.hlines(places, 0, 1, style.FAINT, linewidth=0.8, transform=axes.get_yaxis_transform())
     rates.set_xlim(0, min(1.03, 1.12 * strata[["rate", "reference_rate"]].max().max()))
     style.scale(rates, "x", f"Share {voice.words.success}", "percent", 4)
     style.scale(mixes, "x", "Share of the group there", "percent", 3)
     for place, name in enumerate(strata.stratum):
-        style.row_label(rates, place, style.shorten(name, 60))
+        style.row_label(rates, place, style.shorten(name, 58), beside)
     style.key(figure, [(f"● {strata.group.iloc[0]}", GROUP), (f"■ {voice.reference}", REFERENCE)])
     return figure
 

@@ -23,6 +23,7 @@ from evenhand import phrases
 
 # From the Okabe-Ito palette, which readers with any colour vision can tell apart.
 GROUP, REFERENCE = "#c85200", "#0072b2"
+DIRECT, INDIRECT = "#00796b", "#6a51a3"  # the two paths; always labelled, too
 SERIES = [GROUP, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"]
 INK, MUTED, PALE, FAINT = "#1d2329", "#59626b", "#a9b1b8", "#e6e9ec"
 WIDTH = 420
@@ -71,10 +72,14 @@ def panel(
     return figure.add_axes(box)
 
 
+def width(label: str) -> int:
+    """In columns: East Asian characters take two."""
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in label)
+
+
 def shorten(label: str, columns: int = 52) -> str:
     """Cut from the middle, since labels often differ only at their ends."""
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in label)
-    fits = int(columns * len(label) / max(len(label) + wide, 1))
+    fits = int(columns * len(label) / max(width(label), 1))
     return label if len(label) <= fits else f"{label[: fits * 3 // 5]}…{label[-(fits * 2 // 5 - 1):]}"
 
 
@@ -106,11 +111,11 @@ def key(figure: Figure, entries: Sequence[tuple[str, str]]) -> None:
         figure.text(0.005 + column / 2, y, shorten(text, 27), color=colour, weight="bold")
 
 
-def row_label(axes: Axes, row: float, text: str, side: str = "left", **style: Any) -> None:
-    """Text above a row's marks, at the figure's edge, on a patch that hides the grid behind it."""
+def row_label(axes: Axes, row: float, text: str, beside: bool = False, side: str = "left", **style: Any) -> None:
+    """A row's text at the figure's edge, on a patch that hides the grid behind it."""
     x = 0.005 if side == "left" else 0.995
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    axes.annotate(text, (x, row), (0, 11), ("figure fraction", "data"), "offset points", ha=side, bbox=paper, **style)
+    axes.annotate(text, (x, row), (0, -4 if beside else 13), ("figure fraction", "data"), "offset points", ha=side, bbox=paper, **style)
 
 
 def _render(figure: Figure, target: Any, kind: str, **options: Any) -> None:

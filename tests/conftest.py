@@ -1,0 +1,50 @@
+import os
+import shutil
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+from support import Folder, evenhand
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Folder(tmp_path / "an analysis")
+
+
+@pytest.fixture(scope="session")
+def once(tmp_path_factory, worker_id):
+    """Build a folder once for all workers. Tests must not change it."""
+    base = tmp_path_factory.getbasetemp()
+    base = base if worker_id == "master" else base.parent
+
+    def build_once(name, build):
+        built = Folder(base / name)
+        with FileLock(base / f"{name}.lock"):
+            if not (base / f"{name}.done").exists():
+                shutil.rmtree(built.path, ignore_errors=True)
+                build(built)
+                (base / f"{name}.done").touch()
+        return built
+
+    return build_once
+
+
+@pytest.fixture(scope="session")
+def example(once):
+    def build(folder):
+        evenhand("init", folder)
+        evenhand("run", folder)
+
+    return once("the example", build)
+
+
+@pytest.fixture
+def example_copy(example, folder):
+    shutil.copytree(example.path, folder.path)
+    return folder

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import SUMMARISE, fitted_effects, make_counts
+
+from evenhand.estimates import estimands
+from evenhand.estimates.contrasts import contrast_rows, strata_rows
+from evenhand.estimates.estimands import Gap
+from evenhand.estimates.poststratification import poststratification_rows
+from evenhand.reading.record import Target
+from evenhand.simulation.design import Design
+from evenhand.simulation.generator import simulate
+
+
+def test_by_hand():
+    p = np.array([[[0.6, 0.7], [0.2, 0.1]]])  # one draw, two strata; the reference comes first
+    weights, mix, reference_mix = np.array([0.75, 0.25]), np.array([0.5, 0.5]), np.array([1.0, 0])
+    assert estimands.direct(p, 1, 0, weights) == pytest.approx((0.05, 0.5))
+    assert estimands.total(p, 1, 0, mix, reference_mix).gap == pytest.approx(-0.2)
+    assert estimands.indirect(p, 1, 0, weights, mix, reference_mix).gap == pytest.approx(-0.25)
+    assert list(estimands.spread(p, 1, 0, weights, 10)[[9, 11]]) == [0.25, 0.75]
+    assert estimands.unsupported(np.array([[5, 5], [5, 0]]), 1, 0, weights) == 0.25
+
+
+@given(st.integers(0, 10**6), st.integers(1, 6))
+def test_parts_add_up_and_swapping_the_groups_flips_the_sign(seed, strata):
+    rng = np.random.default_rng(seed)
+    p, weights = rng.random((20, strata, 3)), rng.dirichlet(np.ones(strata))
+    mixes = rng.dirichlet(np.ones(strata), (2, 20))
+    indirect = estimands.indirect(p, 2, 0, weights, *mixes).gap
+    assert estimands.indirect_parts(p, 2, 0, weights, *mixes).sum(1) == pytest.approx(indirect)
+    assert estimands.indirect(p, 0, 2, weights, *mixes[::-1]).gap == pytest.approx(-indirect)
+    assert estimands.indirect(p, 2, 0, weights, weights, weights).gap == pytest.approx(0)
+
+
+def test_mix_has_the_dirichlets_moments():
+    mix = estimands.draw_mix(np.array([6, 0, 2]), 40_000, 1)
+    assert mix.mean(0) == pytest.approx([0.75, 0, 0.25], abs=0.003)
+    assert mix[:, 0].var() == pytest.approx(0.75 * 0.25 / 9, rel=0.03)
+
+
+def test_intervals_are_equal_tailed():
+    draws = np.random.default_rng(0).exponential(size=(1001, 3))
+    summary = SUMMARISE.describe(draws)
+    assert np.array([summary["lower"], summary["upper"]]) == pytest.approx(np.quantile(draws, [0.05, 0.95], axis=0))
+
+
+@pytest.mark.parametrize(
+    ("base", "gaps", "verdict"),
+    [
+        (0.5, [-0.04] * 95 + [0] * 5, "lower"),
+        (0.5, [-0.04] * 94 + [0] * 6, "undetermined"),
+        (0.5, [0.029, -0.029], "negligible"),
+        (0.5, [0.04, 0.2], "higher"),
+        (0.5, [0.04, -0.04], "undetermined"),
+        (0.05, [-0.011, -0.02], "lower"),  # by the ratio
+        (0.05, [0.012, -0.009], "negligible"),
+    ],
+)
+def test_verdicts(base, gaps, verdict):
+    assert SUMMARISE(Gap(np.array(gaps), np.full(len(gaps), base)))["verdict"] == verdict
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.85])
+def test_small_cells_do_not_bias_the_default(rate):
+    rng, trials = np.random.default_rng(3), np.tile([100, 5], (40, 1))
+    gaps = {"pooled": [], "independent": []}
+    for seed in range(6):
+        rates = 1 / (1 + (1 - rate) / rate * np.exp(rng.normal(0, 0.3, (40, 1))))
+        counts = make_counts(rng.binomial(trials, rates), trials)
+        for model in list(gaps)[: 1 if seed else 2]:
+            effects = fitted_effects(counts, model, seed)
+            gaps[model].append(contrast_rows(effects, 1, effects.headline(1))[1])
+    assert abs(np.mean([row["mean"] for row in gaps["pooled"]])) < 0.02
+    assert abs(gaps["independent"][0]["mean"]) > 0.1
+    assert gaps["independent"][0]["verdict"] == ""
+
+
+def test_known_effects_are_recovered_for_several_groups():
+    [simulated] = simulate(Design(strata=8, size=4000, shares=[2, 1, 1], direct=[-6, 4], sorting=1))
+    effects = fitted_effects(simulated.counts)
+    truth = {(row["group"], row["estimand"]): row["value"] for row in simulated.truth if not row["stratum"]}
+    assert truth["group 2", "direct"] == pytest.approx(-0.06)
+    for g, group in effects.others:
+        rows = contrast_rows(effects, g, effects.headline(g))
+        for row in rows:
+            assert abs(row["mean"] - truth[group, row["estimand"]]) < 3 * row["sd"] < 0.03
+        assert rows[1]["people"] == pytest.approx(truth[group, "people"], abs=160)
+
+
+def test_nobody_is_judged_where_a_group_has_nobody():
+    effects = fitted_effects(make_counts([[500, 100], [300, 0]], [[1000, 1000], [2000, 0]]))
+    assert list(strata_rows(effects, 1, effects.mix(1)).verdict) == ["lower", ""]
+    assert contrast_rows(effects, 1, effects.headline(1))[1]["unsupported"] == 0.5
+    apart = fitted_effects(make_counts([[500, 0], [0, 100]], [[1000, 0], [0, 1000]]))
+    assert [row["verdict"] for row in contrast_rows(apart, 1, apart.headline(1))] == ["lower", "", ""]
+
+
+def test_a_target_with_counts_by_group_gives_rates_successes_and_the_total():
+    effects = fitted_effects(make_counts([[30000, 30000], [10000, 5000]], np.full((2, 2), 50000)))
+    targets = {
+        "next": Target(strata=["s1", "s0"], groups=["g1", "g0"], weights=[[300, 0], [100, 200]]),
+        "gone": Target(strata=["s0", "closed"], groups=[], weights=[[1], [1]]),
+    }
+    rows = {(r["population"], r["estimand"], r["group"]): r for r in poststratification_rows(effects, targets)}
+    assert rows["next", "rate", "g1"]["mean"] == pytest.approx(0.225, abs=1e-3)
+    assert rows["next", "successes", "g1"]["mean"] == pytest.approx(90, abs=0.4)
+    assert rows["next", "total", "g1"]["mean"] == pytest.approx(-0.375, abs=1e-3)
+    assert rows["next", "direct", "g1"]["mean"] == pytest.approx(-0.05, abs=1e-3)
+    assert "mean" not in rows["gone", "direct", "g1"]
+    assert "closed" in rows["gone", "direct", "g1"]["note"]

@@ -1,0 +1,69 @@
+import csv
+import re
+from xml.etree import ElementTree
+
+import openpyxl
+import pytest
+from support import evenhand
+
+from evenhand.catalogue import TABLES
+from evenhand.columns import COLUMNS
+
+
+def test_every_column_is_explained_and_used():
+    assert {column for table in TABLES.values() for column in table.columns} == set(COLUMNS)
+
+
+def test_the_workbook_holds_the_tables(example):
+    book = openpyxl.load_workbook(example.results / "summary.xlsx")
+    sheet, table = book["Contrasts"], example.table("contrasts")
+    column = [cell.value for cell in sheet[1]].index("Estimate")
+    assert [row[column].value for row in sheet.iter_rows(min_row=2)] == pytest.approx(list(table["mean"]))
+    assert "%" in sheet.cell(2, column + 1).number_format
+    assert ("Contrasts", "Estimate", "mean") in [row[:3] for row in book["Columns"].values]
+
+
+def test_labels_stay_text_in_the_workbook_and_csvs(awkward):
+    book = openpyxl.load_workbook(awkward.results / "summary.xlsx")
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert not [cell for cell in cells if cell.data_type == "f" or cell.hyperlink]
+    assert "=1+1" in {cell.value for cell in cells}
+    assert "RESTRICTED" in book["Findings"]["A2"].value
+    for name, data in awkward.files("**/*.csv").items():
+        values = {value for row in csv.reader(data.decode().splitlines()) for value in row}
+        assert not [value for value in values if re.match(r"[=@+]|-[^\d]", value)], name
+
+
+def test_labels_stay_text_in_figures_and_file_names(awkward):
+    assert all(re.fullmatch(r"[\w/-]+\.\w+", name, re.ASCII) for name in awkward.files())
+    assert {path.name for path in awkward.path.iterdir()} <= {"config", "data.csv", "results", ".evenhand", ".snakemake"}
+    drawings = [ElementTree.fromstring(data) for data in awkward.files("figures/*.svg").values()]
+    texts = {text for drawing in drawings for text in drawing.itertext()}
+    assert {"Points, $x_1$ minus plain", "Points, =1+1 minus plain"} <= texts
+    assert not [node for drawing in drawings for node in drawing.iter() if "script" in node.tag]
+    assert awkward.files("figures/decomposition-*.png")
+
+
+def test_the_words_are_the_analysiss_own_and_follow_an_adverse_outcome(awkward, example):
+    page = (awkward.results / "report.html").read_text()
+    first_screen = page[page.index("<header") : page.index("</header>")]
+    assert "the share dismissed is meaningfully higher for 1 of 4 groups" in first_screen
+    assert 'class="chip worse">Meaningfully higher' in first_screen
+    assert not re.search("applicant|admitted|stratum|log-odds", first_screen)
+    assert 'id="restricted"' in first_screen
+    assert 'id="restricted"' not in (example.results / "report.html").read_text()
+
+
+def test_flags_that_disagree_with_the_model_are_shown(awkward):
+    rows = awkward.table("small_samples").query("stratum == 'plain' and group == '$x_1$'")
+    assert rows.disagreement.str.contains("flagged by disparity index, four-fifths ratio").all()
+
+
+@pytest.mark.parametrize("stratum", [{}, {"stratum": "dept"}])
+def test_no_strata_or_a_single_one(folder, stratum):
+    data = {"group": "group", "successes": "yes", "trials": "n"} | stratum
+    folder.write("dept,group,yes,n\nA,f,100,400\nA,m,250,500\nA,,3,12\n", data)
+    assert "lower for 1 of 2 groups" in " ".join(evenhand("run", folder).split())
+    assert set(folder.table("contrasts").estimand) == ({"total", "direct", "indirect"} if stratum else {"total"})
+    assert "no reported group" in (folder.results / "report.html").read_text()
+    assert "Published" in evenhand("publish", folder)

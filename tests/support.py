@@ -1,0 +1,118 @@
+"""Analysis folders, the command line and direct fits, for tests."""
+
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from evenhand.config.settings import Meaningful, Priors, Sampler
+from evenhand.counts import Counts
+from evenhand.estimates.effects import Effects
+from evenhand.estimates.summary import Summariser
+from evenhand.files import derive_seed
+from evenhand.fitting.draws import Rates
+from evenhand.fitting.fit import fit
+from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.tables import read_table
+from evenhand.workflow.plan import read_study
+
+ROOT = Path(__file__).parent.parent
+EVENHAND = [sys.executable, "-m", "evenhand"]
+COUNTS = {"group": "group", "stratum": "dept", "successes": "yes", "trials": "n"}
+ROWS = {"group": "group", "stratum": "dept", "outcome": "decision", "success": "in", "failure": "out"}
+SUMMARISE = Summariser(0.9, Meaningful())
+
+
+def make_counts(successes, trials, cycle="all"):
+    strata, groups = np.shape(trials)
+    return Counts(
+        cycle=cycle,
+        strata=[f"s{d}" for d in range(strata)],
+        groups=[f"g{g}" for g in range(groups)],
+        successes=np.asarray(successes).tolist(),
+        trials=np.asarray(trials).tolist(),
+    )
+
+
+# Men, then women, in departments A to F (Bickel, Hammel and O'Connell, 1975).
+BERKELEY = make_counts(
+    np.transpose([[512, 353, 120, 138, 53, 22], [89, 17, 202, 131, 94, 24]]),
+    np.transpose([[825, 560, 325, 417, 191, 373], [108, 25, 593, 375, 393, 341]]),
+)
+# Men, then women, in nine disciplines (van der Lee and Ellemers, 2015).
+NWO = make_counts(
+    np.transpose([[22, 26, 18, 33, 30, 12, 38, 65, 46], [10, 9, 2, 32, 13, 17, 18, 47, 29]]),
+    np.transpose([[83, 135, 67, 230, 189, 105, 156, 425, 245], [39, 39, 9, 166, 62, 78, 126, 409, 260]]),
+)
+
+
+def run_fit(counts, model="pooled", effect="direct", seed=1, sampler=None, **priors):
+    priors = getattr(Priors(), model).model_dump() | priors
+    seed = derive_seed(seed, effect)
+    return fit(counts, model, effect, priors, sampler or Sampler(), seed, ensure_toolchain())
+
+
+def fitted_effects(counts, model="pooled", seed=1, **priors):
+    fits = {effect: run_fit(counts, model, effect, seed, **priors) for effect in counts.effects}
+    assert all(result.passed for result in fits.values())
+    rates = {effect: Rates.from_log_odds(f.posterior["log_odds"]) for effect, f in fits.items()}
+    return Effects(counts, model, counts.groups[0], rates, SUMMARISE, seed)
+
+
+def evenhand(*arguments, status=0, **options):
+    done = subprocess.run([*EVENHAND, *map(str, arguments)], capture_output=True, text=True, **options)
+    output = done.stdout + done.stderr
+    assert done.returncode == status, output
+    assert "Traceback" not in output
+    return output
+
+
+class Folder:
+    def __init__(self, path):
+        self.path, self.results = Path(path), Path(path) / "results"
+        self.config = self.path / "config" / "config.yaml"
+
+    def __str__(self):
+        return str(self.path)
+
+    def write(self, content, data=COUNTS, name="data.csv", **settings):
+        self.config.parent.mkdir(parents=True, exist_ok=True)
+        if content is not None:
+            (self.path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        config = {"data": {"path": name, **data}, **settings}
+        self.config.write_text(yaml.safe_dump(config, allow_unicode=True))
+        return self
+
+    def configure(self, **settings):
+        self.config.write_text(yaml.safe_dump(yaml.safe_load(self.config.read_text()) | settings))
+
+    def study(self):
+        with chdir(self.path):
+            return read_study()
+
+    def cells(self):
+        """{(stratum, group): (successes, trials)} for the only cycle."""
+        [counts] = self.study().reading.cycles
+        return {(r.stratum, r.group): (r.successes, r.trials) for r in counts.table().itertuples()}
+
+    def ledger(self, entry):
+        return {e.detail: e.rows for e in self.study().reading.ledger if e.entry == entry}
+
+    def tables(self, *arguments, **options):
+        return evenhand("run", self, "--", "tables", *arguments, **options)
+
+    def table(self, name):
+        return read_table(self.results / "tables" / f"{name}.csv")
+
+    def files(self, pattern="**/*"):
+        found = [file for file in self.results.glob(pattern) if file.is_file()]
+        return {file.relative_to(self.results).as_posix(): file.read_bytes() for file in found}
+
+    def stamps(self, pattern="**/*"):
+        return {name: (self.results / name).stat().st_mtime_ns for name in self.files(pattern)}
+
+    def remade_since(self, stamps, pattern="**/*"):
+        return {name for name, stamp in self.stamps(pattern).items() if stamps.get(name) != stamp}

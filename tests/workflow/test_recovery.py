@@ -1,0 +1,52 @@
+import os
+import resource
+import signal
+import subprocess
+import time
+
+import pytest
+from support import EVENHAND, evenhand
+
+
+def start_and_wait_for(folder, pattern):
+    run = subprocess.Popen([*EVENHAND, "run", str(folder)], stdout=subprocess.DEVNULL, start_new_session=True)
+    while not any(folder.path.glob(pattern)):
+        assert run.poll() is None, f"the run ended before {pattern} appeared"
+        time.sleep(0.002)
+    return run
+
+
+def test_a_run_killed_at_each_stage_finishes_with_the_same_results(example, folder):
+    evenhand("init", folder)
+    stages = [".evenhand/plan.json", "results/cycles/*/*/*/draws.nc", "results/cycles/*/*/contrasts.csv"]
+    for stage in [*stages, "results/tables/contrasts.csv", "results/figures/*"]:
+        run = start_and_wait_for(folder, stage)
+        os.killpg(run.pid, signal.SIGKILL)
+        run.wait()
+        assert not folder.files("manifest.json")
+    evenhand("run", folder)
+    assert folder.files() == example.files()
+
+
+@pytest.mark.parametrize("room", [20_000, 400_000])
+def test_a_run_that_could_not_write_finishes_later(example, folder, room):
+    def no_more_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    evenhand("init", folder)
+    assert subprocess.run([*EVENHAND, "run", str(folder)], preexec_fn=no_more_room, capture_output=True).returncode
+    assert not folder.files("report.html")
+    evenhand("run", folder)
+    assert folder.files() == example.files()
+
+
+def test_a_second_run_in_the_same_folder_is_refused(example, folder):
+    evenhand("init", folder)
+    run = start_and_wait_for(folder, ".evenhand/plan.json")
+    run.send_signal(signal.SIGSTOP)
+    try:
+        assert "already running" in evenhand("run", folder, status=1)
+    finally:
+        run.send_signal(signal.SIGCONT)
+    assert run.wait() == 0
+    assert folder.files() == example.files()
