@@ -12,6 +12,11 @@ CYCLE = "results/cycles/{cycle}"
 MODEL = "results/cycles/{cycle}/{model}"
 
 
+# Recipes alone decide a rerun, so copying or touching a file must not.
+inputflags:
+    ancient,
+
+
 wildcard_constraints:
     cycle="[^/]+",
     model="pooled|independent",

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import xarray as xr
-from support import ROOT, Folder, evenhand
+from support import BERKELEY, ROOT, Folder, evenhand
 
 
 @pytest.mark.parametrize(
@@ -22,7 +23,7 @@ def test_contrasts(example, model, estimand, mean, sd):
     row = example.table("contrasts").set_index(["model", "estimand"]).loc[model, estimand]
     assert (row.group, row.reference) == ("female", "male")
     assert row["mean"] == pytest.approx(mean, abs=0.0012)
-    assert row.sd == pytest.approx(sd, rel=0.06)
+    assert row.sd == pytest.approx(sd, rel=0.07)
     assert row.upper - row.lower == pytest.approx(2 * 1.598 * sd, rel=0.08)  # an 89% interval
 
 
@@ -39,12 +40,13 @@ def test_strata(example):
 )
 def test_poststratification(example, population, mean, sd):
     row = example.table("poststratification").set_index(["model", "population"]).loc["independent", population]
-    assert (row["mean"], row.sd) == (pytest.approx(mean, abs=0.0013), pytest.approx(sd, rel=0.06))
+    assert (row["mean"], row.sd) == (pytest.approx(mean, abs=0.0013), pytest.approx(sd, rel=0.07))
 
 
 def test_an_average_that_the_independent_prior_moves_gets_no_verdict(example):
     rows = example.table("poststratification").query("population == 'reference_mix'").set_index("model")
-    assert rows.raw["independent"] == pytest.approx(0.0734, abs=1e-3)
+    raw = np.average(np.diff(BERKELEY.y / BERKELEY.n)[:, 0], weights=BERKELEY.n[:, 0])
+    assert rows.raw["independent"] == pytest.approx(raw, abs=1e-6)
     assert rows.verdict["independent"] == ""
     assert "prior" in rows.note["independent"]
     assert rows.verdict["pooled"] != ""

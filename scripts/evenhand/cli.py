@@ -1,6 +1,7 @@
 """The command line. Each command's module is imported only when it runs, so --help is instant."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -84,6 +85,8 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
 def main() -> None:
     # Small arrays gain nothing from BLAS threads, and results must not depend on the cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a plain terminal must not stop a run
     arguments, snakemake = sys.argv[1:], list[str]()
     if "--" in arguments and arguments[0] in ("run", "calibrate"):
         split = arguments.index("--")

@@ -10,6 +10,7 @@ ONLY_CYCLE = "all"
 JOINER = " × "
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u202a-\u202e\u2060\ufeff]")
+_LOOKALIKES = str.maketrans("’–−", "'--", " ") | {0xFEE0 + code: code for code in range(33, 127)}
 _PADDED = re.compile(r"(-?\d+)[.,]0|(\d{4}-\d\d-\d\d)[ T]00:00(?::00(?:\.0+)?)?Z?")
 
 
@@ -21,8 +22,8 @@ def tidy(text: str) -> str:
 
 
 def key(text: str) -> str:
-    """Labels with the same key differ only in case, spaces or the shape of a dash or quote."""
-    return tidy(text).casefold().translate({32: None, 0x2019: "'", 0x2013: "-", 0x2212: "-"})
+    """Labels with the same key differ only in case, spaces, a final full stop or a sign's shape."""
+    return re.sub(r"(?<=[^\W\d])\.$", "", tidy(text).translate(_LOOKALIKES).casefold())
 
 
 def natural(text: str) -> tuple[bool, list[tuple[int, str]], str]:

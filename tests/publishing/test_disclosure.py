@@ -54,9 +54,9 @@ def test_only_rounded_safe_figures_are_published(published):
     assert {name.rpartition(".")[2] for name in files} == {"csv", "html", "txt"}
     assert not [name for name, data in files.items() if b"Martian" in data or b"Astronomy" in data or b"(combined)" in data]
     counts = public(published, "counts")
-    assert set(counts.stratum) == {"dept 1", "dept 2", "dept 3", "dept 5"}
+    assert set(counts.stratum) == {"dept 2", "dept 3", "dept 5"}
     assert not (counts[["successes", "trials"]] % 5).any().any()
-    assert set(public(published, "strata").stratum) == {"dept 1", "dept 2", "dept 3"}
+    assert set(public(published, "strata").stratum) == {"dept 2", "dept 3"}
     assert public(published, "changes").empty
     gaps = 100 * public(published, "contrasts")[["mean", "lower", "upper"]].to_numpy()
     assert gaps == pytest.approx(gaps.round())

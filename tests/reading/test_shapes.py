@@ -37,6 +37,7 @@ SAVED_AS = {
     "header case and spaces": CLEAN.replace("dept,group,yes", " DEPT , Group,Yes "),
     "spaces after commas": CLEAN.replace(",", ", ").replace("f", '"f"'),
     "label case and accents": CLEAN.replace("Arts,m", "arts\xa0,m").replace("Éco,m", "E\u0301co,m"),
+    "full stop and wide letters": CLEAN.replace("30,70", "20,40\nArts.,ｍ,10,30"),
     "repeated header": CLEAN.replace("Éco,f", f"{LINES[0]}\nÉco,f"),
     "a cell on two rows": CLEAN.replace("30,70", "15,35\nArts,m,15,35"),
 }

@@ -76,9 +76,9 @@ def test_on_a_phone_nothing_overflows_and_every_picture_has_alt_text(visit, awkw
 
 def test_search_finds_strata_beyond_the_first_rows(visit, awkward):
     page = visit(awkward.results / "report.html")
-    page.fill("#search", "</SCRIPT> $x_1$")
+    page.fill("#search", "DEPT 7 $x_1$")
     [row] = page.locator("#strata-table tbody tr").all()
     cells = row.locator("td").all_inner_texts()
-    expected = awkward.table("strata").query("stratum == '</script>' and group == '$x_1$'")["mean"].iloc[-1]
-    assert cells[:4] == ["</script>", "$x_1$", "10/60", "10/60"]
+    expected = awkward.table("strata").query("stratum == 'Dept 7' and group == '$x_1$'")["mean"].iloc[-1]
+    assert cells[:4] == ["Dept 7", "$x_1$", "19/60", "19/60"]
     assert number(cells[4]) == pytest.approx(100 * expected, abs=0.0501)

@@ -18,12 +18,13 @@ class _TextLoader(yaml.BaseLoader):
     """Plain YAML would read the labels `no`, `010` and `2024_25` as false, 8 and 202425."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        names = [name.value for name, _ in node.value]
+        seen = set()
         for name, _ in node.value:
-            if names.count(name.value) > 1:
+            if str(name.value) in seen:
                 raise yaml.MarkedYAMLError(
                     problem=f"{name.value!r} is set twice", problem_mark=name.start_mark
                 )
+            seen.add(str(name.value))
         node.value = [
             (name, value)
             for name, value in node.value

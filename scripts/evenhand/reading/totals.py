@@ -70,9 +70,15 @@ class _Totals:
             return
         summed, has_siblings = worded & False, worded & False
         own = self.values.groupby(self._number([])).transform("sum")
+        over = self.worded.copy()
+        for column in self.labels:
+            # A pivot table's "Law Total" adds up the rows of Law, over the labels that it leaves blank.
+            stem = self.keys[column].str.replace(r"(sub)?totals?$", "", regex=True)
+            scoped = over[column] & (stem != "") & stem.isin(self.keys[column][~worded])
+            self.keys[column], over[column] = stem.where(scoped, self.keys[column]), over[column] & ~scoped
         in_use = [column in self.rows.labels for column in self.labels]
         blanks = (self.labels == "") & in_use  # a grand total leaves its other labels blank
-        for margins in (self.worded, self.worded | blanks):
+        for margins in (over, over | blanks):
             for pattern in margins[worded & ~summed].drop_duplicates().to_numpy():
                 these = worded & (margins == pattern).all(axis=1)
                 place = self._number(list(margins.columns[pattern]))

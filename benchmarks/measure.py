@@ -1,0 +1,109 @@
+"""Time whole processes, and build the analysis folders that the benchmarks run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / "benchmarks" / "work"
+EVENHAND = Path(sys.executable).with_name("evenhand")
+REAL_DATA = Path(os.environ.get("EVENHAND_REAL_DATA", "absent")).resolve()
+REAL: dict[str, dict[str, Any]] = {
+    "SNSF, 12 calls": {
+        "path": str(REAL_DATA / "snsf_ambizione.csv"),
+        "group": "gender",
+        "stratum": "research_area",
+        "cycle": "call_end_date",
+        "outcome": "is_approved",
+        "success": "TRUE",
+        "failure": "FALSE",
+    },
+    "IPEDS, 2,013 × 2": {
+        "path": str(REAL_DATA / "ipeds_adm2018.csv"),
+        "stratum": "UNITID",
+        "groups": {
+            "men": {"successes": "ADMSSNM", "trials": "APPLCNM"},
+            "women": {"successes": "ADMSSNW", "trials": "APPLCNW"},
+        },
+    },
+}
+SIX_GROUPS = ["--shares", 45, 20, 15, 10, 6, 4, "--direct", -2, "--interaction", 0.2, "--counts"]
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float  # the peak of the process and its children together
+    output: str
+
+
+def measure(*command: object, **options: Any) -> Measured:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), stdout=output, stderr=errors, **options)
+        while True:
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            with suppress(subprocess.TimeoutExpired):
+                process.communicate(timeout=min(0.1, (time.perf_counter() - start) / 5))
+                break
+        seconds = time.perf_counter() - start
+        output.seek(0)
+        errors.seek(0)
+        if process.returncode:
+            sys.exit(f"{command} failed:\n{output.read()}{errors.read()}")
+        return Measured(seconds, peak / 1e6, output.read())
+
+
+def evenhand(*arguments: object, **options: Any) -> Measured:
+    return measure(EVENHAND, *arguments, **options)
+
+
+def new_folder(name: str) -> Path:
+    shutil.rmtree(WORK / name, ignore_errors=True)
+    WORK.mkdir(exist_ok=True)
+    return WORK / name
+
+
+def simulated(name: str, *options: object) -> Path:
+    folder = new_folder(name)
+    evenhand("simulate", folder, *options)
+    return folder
+
+
+def configured(name: str, config: dict[str, Any]) -> Path:
+    folder = new_folder(name)
+    (folder / "config").mkdir(parents=True)
+    (folder / "config" / "config.yaml").write_text(yaml.safe_dump(config))
+    return folder
+
+
+def berkeley() -> Path:
+    """The example's data, with the default model alone."""
+    config = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
+    return configured("berkeley", {"data": config["data"] | {"path": str(ROOT / config["data"]["path"])}})
+
+
+def clean(folder: Path) -> Path:
+    for name in ("results", "results-previous", ".evenhand", ".snakemake"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    return folder
+
+
+def print_row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*["---"] * len(cells))
