@@ -1,8 +1,7 @@
-"""Evenhand's DAG: files → counts → draws → gate → estimates → tables → report.
-
-Each rule is one call into `evenhand.workflow.jobs.<rule>`. Its `recipe` is a hash of all that the
-job depends on; `evenhand.workflow.steps` says what that is.
-"""
+# Evenhand's DAG: files -> counts -> draws -> gate -> estimates -> tables -> report.
+#
+# Each rule is one call into its module in evenhand.workflow.jobs. Its recipe is a hash of all that
+# the job depends on; evenhand.workflow.steps says what that is.
 
 from evenhand.workflow.wiring import Wiring
 
@@ -44,9 +43,9 @@ rule fits:
 rule inputs:
     """Record what was read: the resolved config, counts, target populations and ledger."""
     output:
+        **dag.tables("results/tables", "counts cycles populations ledger"),
         config="results/config.yaml",
         reading="results/reading.json",
-        **dag.tables("results/tables", "counts cycles populations ledger"),
     log:
         ".evenhand/logs/inputs.log",
     localrule: True
@@ -157,8 +156,8 @@ rule estimates:
         unpack(dag.fits),
         counts=rules.counts.output.counts,
     output:
-        gaps="results/cycles/{cycle}/{model}/gaps.nc",
         **dag.tables(MODEL, "contrasts strata spread poststratification"),
+        gaps="results/cycles/{cycle}/{model}/gaps.nc",
     log:
         ".evenhand/logs/estimates/{cycle}/{model}.log",
     localrule: dag.is_small

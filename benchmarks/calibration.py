@@ -38,9 +38,15 @@ DESIGNS = {
     "courses": Design(strata=150, size=40, rate=0.85, shares=[0.92, 0.08]),
     "tiny and sorted": Design(strata=200, size=10, rate=0.5, shares=[0.5, 0.5], sorting=1.5),
     "skewed": Design(strata=40, size=100, shares=[0.75, 0.25], skew=1.5, outliers=3, size_sd=0.8),
-    "real effects": Design(strata=30, size=200, rate=0.4, shares=[0.7, 0.3], direct=[-8], interaction=0.3),
+    "real effects": Design(
+        strata=30, size=200, rate=0.4, shares=[0.7, 0.3], direct=[-8], interaction=0.3
+    ),
 }
-INDICES = {"disparity index": "disparity_flag", "four-fifths": "four_fifths_flag", "PPG-1": "ppg1_flag"}
+INDICES = {
+    "disparity index": "disparity_flag",
+    "four-fifths": "four_fifths_flag",
+    "PPG-1": "ppg1_flag",
+}
 MODELS = ["pooled", "independent"]
 SUMMARISE = Summariser(0.9, Meaningful())
 WORK = Path(__file__).parent / "work" / "calibration"
@@ -56,12 +62,16 @@ def alarms(raised: Array, counts: Counts, true_gaps: Array) -> dict[str, int]:
 
 def model_result(counts: Counts, model: str, seed: int, truth: pd.DataFrame) -> dict[str, Any]:
     priors = getattr(Priors(), model).model_dump()
-    result = fit(counts, model, "direct", priors, Sampler(), derive_seed(seed, model), ensure_toolchain())
+    result = fit(
+        counts, model, "direct", priors, Sampler(), derive_seed(seed, model), ensure_toolchain()
+    )
     rates = Rates.from_log_odds(result.posterior["log_odds"])
     effects = Effects(counts, model, REFERENCE, {"direct": rates}, SUMMARISE, seed)
     gaps = {
         "direct": estimands.direct(rates.p, 1, 0, counts.weights),
-        "indirect": estimands.indirect(rates.p, 1, 0, counts.weights, effects.mix(1), effects.mix(0)),
+        "indirect": estimands.indirect(
+            rates.p, 1, 0, counts.weights, effects.mix(1), effects.mix(0)
+        ),
     }
     row = {"method": model, "passed": result.passed, "retried": len(result.attempts) > 1}
     overall = truth[truth.stratum == ""].set_index("estimand").value
@@ -86,7 +96,10 @@ def data_set(name: str, seed: int) -> list[dict[str, Any]]:
         [simulated] = simulate(design)
         counts, truth = simulated.counts, pd.DataFrame(simulated.truth)
         rows = [model_result(counts, model, seed, truth) for model in MODELS]
-        flags, overall = indices(counts.y, counts.n), indices(counts.overall().y, counts.overall().n)
+        flags, overall = (
+            indices(counts.y, counts.n),
+            indices(counts.overall().y, counts.overall().n),
+        )
         rows += [
             {"method": index, "overall_alarm": bool(overall[flag][0, 1] == 1)}
             | alarms(flags[flag][:, 1] == 1, counts, truth[truth.stratum != ""].value.to_numpy())
@@ -97,12 +110,17 @@ def data_set(name: str, seed: int) -> list[dict[str, Any]]:
 
 
 def report(results: pd.DataFrame) -> None:
-    print("| design | method | bias, direct | bias, indirect | coverage, direct | coverage, indirect", end="")
+    print(
+        "| design | method | bias, direct | bias, indirect | coverage, direct | coverage, indirect",
+        end="",
+    )
     print(" | alarm overall | alarms in strata |\n" + "| --- " * 8 + "|")
     for (design, method), own in results.groupby(["design", "method"], sort=False):
         cells = [design, method]
         for column, style in (("error", "+.2f"), ("covered", ".1%")):
-            values = [own[f"{name}_{column}"].astype(float).mean() for name in ("direct", "indirect")]
+            values = [
+                own[f"{name}_{column}"].astype(float).mean() for name in ("direct", "indirect")
+            ]
             cells += ["" if np.isnan(value) else format(value, style) for value in values]
         hits, strata = ("found", "real") if own.real.sum() else ("false", "null")
         cells += [f"{own.overall_alarm.mean():.1%}", f"{own[hits].sum() / own[strata].sum():.2%}"]

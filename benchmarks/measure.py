@@ -90,7 +90,9 @@ def configured(name: str, config: dict[str, Any]) -> Path:
 def berkeley() -> Path:
     """The example's data, with the default model alone."""
     config = yaml.safe_load((ROOT / "config" / "config.yaml").read_text())
-    return configured("berkeley", {"data": config["data"] | {"path": str(ROOT / config["data"]["path"])}})
+    return configured(
+        "berkeley", {"data": config["data"] | {"path": str(ROOT / config["data"]["path"])}}
+    )
 
 
 def clean(folder: Path) -> Path:

@@ -10,17 +10,31 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measure import (
-    EVENHAND, REAL, REAL_DATA, ROOT, SIX_GROUPS, WORK, Measured, berkeley, clean, configured, evenhand,
-    measure, print_header, print_row, simulated,
-)
 
 from evenhand.config.settings import Meaningful
 from evenhand.small_samples.cells import compare_cells
 from evenhand.tables import read_table
+from measure import (
+    EVENHAND,
+    REAL,
+    REAL_DATA,
+    ROOT,
+    SIX_GROUPS,
+    WORK,
+    Measured,
+    berkeley,
+    clean,
+    configured,
+    evenhand,
+    measure,
+    print_header,
+    print_row,
+    simulated,
+)
 
 QUICK = 20  # seconds; anything quicker is run three times, and the median is kept
 
@@ -49,19 +63,39 @@ def against_the_peer() -> None:
     cases["simulated, 100 × 6"] = simulated("medium", "--strata", 100, *SIX_GROUPS)
     cases["simulated, 2,000 × 6"] = simulated("large", "--strata", 2000, *SIX_GROUPS)
     if REAL_DATA.is_dir():
-        cases |= {name: configured(name.split(",")[0], {"data": data}) for name, data in REAL.items()}
+        cases |= {
+            name: configured(name.split(",")[0], {"data": data}) for name, data in REAL.items()
+        }
     python = peer_python()
-    print_header("case", "peer", "tables", "ratio", "whole audit", "ratio", "peak MB (peer)", "least ESS (peer)")
+    print_header(
+        "case",
+        "peer",
+        "tables",
+        "ratio",
+        "whole audit",
+        "ratio",
+        "peak MB (peer)",
+        "least ESS (peer)",
+    )
     for name, folder in cases.items():
         tables, whole = from_nothing(folder, "tables"), from_nothing(folder)
         contrasts = read_table(folder / "results/tables/contrasts.csv")
-        command = python, ROOT / "benchmarks/peer.py", folder / "results/tables/counts.csv", contrasts.reference[0]
+        command = (
+            python,
+            ROOT / "benchmarks/peer.py",
+            folder / "results/tables/counts.csv",
+            contrasts.reference[0],
+        )
         measure(*command)  # fills the peer's compile cache
-        peer = median_of(lambda command=command: measure(*command))  # type: ignore[misc]
+        peer = median_of(partial(measure, *command))
         print_row(
             name,
             f"{peer.seconds:.1f} s",
-            *(cell for own in (tables, whole) for cell in (f"{own.seconds:.1f} s", f"{own.seconds / peer.seconds:.2f}")),
+            *(
+                cell
+                for own in (tables, whole)
+                for cell in (f"{own.seconds:.1f} s", f"{own.seconds / peer.seconds:.2f}")
+            ),
             f"{max(tables.megabytes, whole.megabytes):,.0f} ({peer.megabytes:,.0f})",
             f"{contrasts.ess_bulk.min():,.0f} ({float(peer.output.split()[-1]):,.0f})",
         )
@@ -71,10 +105,17 @@ def scale() -> None:
     print_header("growth", "before", "after", "ratio")
 
     def compare(name: str, before: Measured, after: Measured) -> None:
-        print_row(name, f"{before.seconds:.1f} s", f"{after.seconds:.1f} s", f"{after.seconds / before.seconds:.2f}")
+        print_row(
+            name,
+            f"{before.seconds:.1f} s",
+            f"{after.seconds:.1f} s",
+            f"{after.seconds / before.seconds:.2f}",
+        )
 
     for option, small, others in (("--strata", 200, SIX_GROUPS), ("--cycles", 4, ["--counts"])):
-        times = [from_nothing(simulated("scale", option, size, *others)) for size in (small, 10 * small)]
+        times = [
+            from_nothing(simulated("scale", option, size, *others)) for size in (small, 10 * small)
+        ]
         compare(f"{small} to {10 * small:,} {option[2:]}", *times)
 
     folder = simulated("cycles", "--cycles", 12, "--strata", 3, "--size", 110)
@@ -95,7 +136,10 @@ def commands() -> None:
     print_header("command", "Berkeley", "simulated, 2,000 × 6")
 
     def row(name: str, run: Callable[[Path], Measured]) -> None:
-        print_row(name, *(f"{median_of(lambda f=folder: run(f)).seconds:.2f} s" for folder in (small, large)))  # type: ignore[misc]
+        print_row(
+            name,
+            *(f"{median_of(partial(run, folder)).seconds:.2f} s" for folder in (small, large)),
+        )
 
     row("`check`", lambda folder: evenhand("check", clean(folder)))
     for folder in (small, large):
@@ -105,7 +149,11 @@ def commands() -> None:
     row("`verify --rerun`", lambda folder: evenhand("verify", folder, "--rerun"))
     row("`publish`", lambda folder: evenhand("publish", folder))
     once = evenhand("calibrate", large, "--replicates", 1).seconds
-    print_row("`calibrate`", f"{evenhand('calibrate', small).seconds:.0f} s (120 fits)", f"{once:.0f} s (6 fits)")
+    print_row(
+        "`calibrate`",
+        f"{evenhand('calibrate', small).seconds:.0f} s (120 fits)",
+        f"{once:.0f} s (6 fits)",
+    )
 
     print_header("other", "time", "peak MB")
     rows = simulated("rows", "--strata", 500, "--size", 4000, "--cycles", 5, *SIX_GROUPS[:-1])
@@ -130,7 +178,10 @@ def first_run() -> None:
     print_header("first `make run`", "time")
     with tempfile.TemporaryDirectory() as scratch:
         cache, clone = Path(scratch, "cache"), Path(scratch, "clone")
-        environment = os.environ | {"XDG_CACHE_HOME": str(cache), "EVENHAND_CACHE": str(cache / "evenhand")}
+        environment = os.environ | {
+            "XDG_CACHE_HOME": str(cache),
+            "EVENHAND_CACHE": str(cache / "evenhand"),
+        }
         for name in ("with downloads", "downloads aside"):
             for stale in [clone, *cache.glob("evenhand/cmdstan-*"), cache / "evenhand" / "models"]:
                 shutil.rmtree(stale, ignore_errors=True)

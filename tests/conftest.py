@@ -6,6 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+
 from support import Folder, evenhand
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

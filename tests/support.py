@@ -22,7 +22,13 @@ from evenhand.workflow.plan import read_study
 ROOT = Path(__file__).parent.parent
 EVENHAND = [sys.executable, "-m", "evenhand"]
 COUNTS = {"group": "group", "stratum": "dept", "successes": "yes", "trials": "n"}
-ROWS = {"group": "group", "stratum": "dept", "outcome": "decision", "success": "in", "failure": "out"}
+ROWS = {
+    "group": "group",
+    "stratum": "dept",
+    "outcome": "decision",
+    "success": "in",
+    "failure": "out",
+}
 SUMMARISE = Summariser(0.9, Meaningful())
 
 
@@ -45,7 +51,9 @@ BERKELEY = make_counts(
 # Men, then women, in nine disciplines (van der Lee and Ellemers, 2015).
 NWO = make_counts(
     np.transpose([[22, 26, 18, 33, 30, 12, 38, 65, 46], [10, 9, 2, 32, 13, 17, 18, 47, 29]]),
-    np.transpose([[83, 135, 67, 230, 189, 105, 156, 425, 245], [39, 39, 9, 166, 62, 78, 126, 409, 260]]),
+    np.transpose(
+        [[83, 135, 67, 230, 189, 105, 156, 425, 245], [39, 39, 9, 166, 62, 78, 126, 409, 260]]
+    ),
 )
 
 
@@ -63,7 +71,9 @@ def fitted_effects(counts, model="pooled", seed=1, **priors):
 
 
 def evenhand(*arguments, status=0, **options):
-    done = subprocess.run([*EVENHAND, *map(str, arguments)], capture_output=True, text=True, **options)
+    done = subprocess.run(
+        [*EVENHAND, *map(str, arguments)], capture_output=True, text=True, **options
+    )
     output = done.stdout + done.stderr
     assert done.returncode == status, output
     assert "Traceback" not in output
@@ -81,7 +91,9 @@ class Folder:
     def write(self, content, data=COUNTS, name="data.csv", **settings):
         self.config.parent.mkdir(parents=True, exist_ok=True)
         if content is not None:
-            (self.path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            (self.path / name).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
         config = {"data": {"path": name, **data}, **settings}
         self.config.write_text(yaml.safe_dump(config, allow_unicode=True))
         return self

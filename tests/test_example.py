@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 import xarray as xr
+
 from support import BERKELEY, ROOT, Folder, evenhand
 
 
@@ -29,22 +30,36 @@ def test_contrasts(example, model, estimand, mean, sd):
 
 def test_strata(example):
     rows = example.table("strata").query("model == 'independent'")
-    assert list(rows["mean"]) == pytest.approx([0.1904, 0.0242, -0.0291, 0.0184, -0.0403, 0.0116], abs=0.004)
+    assert list(rows["mean"]) == pytest.approx(
+        [0.1904, 0.0242, -0.0291, 0.0184, -0.0403, 0.0116], abs=0.004
+    )
     indirect = example.table("contrasts").query("model == 'independent' and estimand == 'indirect'")
     assert rows.indirect_part.sum() == pytest.approx(indirect["mean"].item(), abs=1e-6)
 
 
 @pytest.mark.parametrize(
     ("population", "mean", "sd"),
-    [("other_campus", 0.0145, 0.0201), ("group_mix", -0.0006, 0.0157), ("reference_mix", 0.0615, 0.0234)],
+    [
+        ("other_campus", 0.0145, 0.0201),
+        ("group_mix", -0.0006, 0.0157),
+        ("reference_mix", 0.0615, 0.0234),
+    ],
 )
 def test_poststratification(example, population, mean, sd):
-    row = example.table("poststratification").set_index(["model", "population"]).loc["independent", population]
+    row = (
+        example.table("poststratification")
+        .set_index(["model", "population"])
+        .loc["independent", population]
+    )
     assert (row["mean"], row.sd) == (pytest.approx(mean, abs=0.0013), pytest.approx(sd, rel=0.07))
 
 
 def test_an_average_that_the_independent_prior_moves_gets_no_verdict(example):
-    rows = example.table("poststratification").query("population == 'reference_mix'").set_index("model")
+    rows = (
+        example.table("poststratification")
+        .query("population == 'reference_mix'")
+        .set_index("model")
+    )
     raw = np.average(np.diff(BERKELEY.y / BERKELEY.n)[:, 0], weights=BERKELEY.n[:, 0])
     assert rows.raw["independent"] == pytest.approx(raw, abs=1e-6)
     assert rows.verdict["independent"] == ""
@@ -77,7 +92,16 @@ def test_draws_are_arviz_netcdf_with_named_coordinates(example):
 
 def test_plain_snakemake_gives_the_same_tables(example, folder):
     evenhand("init", folder)
-    command = [sys.executable, "-m", "snakemake", "tables", "-s", ROOT / "Snakefile", "--cores", "1"]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "tables",
+        "-s",
+        ROOT / "Snakefile",
+        "--cores",
+        "1",
+    ]
     subprocess.run(command, cwd=folder.path, check=True, capture_output=True)
     assert folder.files("tables/*") == example.files("tables/*")
     assert "match the manifest" in evenhand("verify", folder)
@@ -97,10 +121,16 @@ def test_the_wheel_runs_outside_the_checkout(example, tmp_path):
     install = [uv, "pip", "install", "-q", "--python", sys.executable, "--no-deps", "--target"]
     subprocess.run([*install, tmp_path / "site packages", ROOT], check=True)
     folder = Folder(tmp_path / "new analysis")
-    launch = "import sys; sys.path.insert(0, 'site packages'); import evenhand.cli as c; c.main(); print(c)"
+    launch = (
+        "import sys; sys.path.insert(0, 'site packages'); import evenhand.cli"
+        " as c; c.main(); print(c)"
+    )
     for command in ("init", "run"):
         done = subprocess.run(
-            [sys.executable, "-c", launch, command, str(folder)], cwd=tmp_path, capture_output=True, text=True
+            [sys.executable, "-c", launch, command, str(folder)],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
         )
         assert done.returncode == 0, done.stderr
     assert "site packages" in done.stdout

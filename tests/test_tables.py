@@ -7,7 +7,9 @@ from evenhand.labels import slug, tidy
 from evenhand.tables import read_table, write_table
 
 AWKWARD = ["=1+1", "+x", "-2+3", "@SUM(A1)", "'quoted", "NA", "None", "010", "a,b", '"', "../a", ""]
-labels = st.sampled_from(AWKWARD) | st.text(st.characters(exclude_categories=["Cs"]), max_size=8).map(tidy)
+labels = st.sampled_from(AWKWARD) | st.text(
+    st.characters(exclude_categories=["Cs"]), max_size=8
+).map(tidy)
 
 
 @given(st.lists(labels, min_size=1, max_size=6))

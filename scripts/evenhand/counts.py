@@ -46,6 +46,10 @@ class Counts(BaseModel):
     def others(self, reference: str) -> list[tuple[int, str]]:
         return [(g, group) for g, group in enumerate(self.groups) if group != reference]
 
+    def shared(self, g: int, r: int) -> Array:
+        """The strata where both groups have somebody."""
+        return (self.n[:, g] > 0) & (self.n[:, r] > 0)
+
     def overall(self) -> "Counts":
         """The same people, with strata ignored."""
         return Counts(

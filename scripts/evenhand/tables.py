@@ -21,7 +21,7 @@ def _text_columns(names: Iterable[str]) -> list[str]:
 
 
 def write_table(rows: Any, path: str | Path, columns: list[str] | None = None) -> None:
-    """Write a frame or a list of rows, with the columns that the file's name has in the catalogue."""
+    """Write a frame or a list of rows, with the catalogue's columns for the file's name."""
     table, columns = pd.DataFrame(rows), columns or TABLES[Path(path).stem].columns
     assert set(table) <= set(columns), f"{path} has no place for {set(table) - set(columns)}"
     table = table.reindex(columns=columns).reset_index(drop=True)

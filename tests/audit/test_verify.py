@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 import xarray as xr
-from support import evenhand
 
 from evenhand.audit.rerun import _same_posterior
+from support import evenhand
 
 
 @pytest.fixture
@@ -35,18 +35,25 @@ def test_the_manifest_covers_inputs_outputs_seeds_and_versions(example):
     manifest = json.loads((example.results / "manifest.json").read_text())
     files = example.files()
     del files["manifest.json"]
-    assert manifest["outputs"] == {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    assert manifest["outputs"] == {
+        name: hashlib.sha256(data).hexdigest() for name, data in files.items()
+    }
     [(name, digest)] = manifest["inputs"].items()
     assert digest == hashlib.sha256((example.path / name).read_bytes()).hexdigest()
     assert set(example.table("attempts").seed) <= set(manifest["seeds"].values())
-    assert {"evenhand", "cmdstan", "compiler", "cmdstanpy", "arviz-stats"} <= set(manifest["versions"])
+    assert {"evenhand", "cmdstan", "compiler", "cmdstanpy", "arviz-stats"} <= set(
+        manifest["versions"]
+    )
 
 
 def test_changed_missing_and_extra_files_are_named(handed_over):
     change_a_digit(handed_over)
     (handed_over / "report.html").rename(handed_over / "other.html")
     output = evenhand("verify", handed_over, status=1)
-    assert all(f in output for f in ("changed: tables/contrasts.csv", "missing: report.html", "extra: other.html"))
+    assert all(
+        f in output
+        for f in ("changed: tables/contrasts.csv", "missing: report.html", "extra: other.html")
+    )
 
 
 def test_it_says_when_config_or_data_have_moved_on(example_copy):

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from scipy import integrate, optimize, stats
 from scipy.special import expit
-from support import SUMMARISE, fitted_effects, make_counts
 
 from evenhand.checks.confounding import Adjustment, e_value, e_values, tipping_points
 from evenhand.checks.priors import power_scaling
@@ -13,12 +12,15 @@ from evenhand.estimates.estimands import Gap
 from evenhand.estimates.prediction import predict
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
+from support import SUMMARISE, fitted_effects, make_counts
 
 
 @pytest.mark.parametrize(("beta", "delta"), [(0.5, 1), (1, -0.25), (3, 0.5)])
 def test_adjustment_matches_quadrature(beta, delta):
     def rate(level, lead):
-        return integrate.quad(lambda u: expit(level + beta * (u + lead)) * stats.norm.pdf(u), -10, 10)[0]
+        return integrate.quad(
+            lambda u: expit(level + beta * (u + lead)) * stats.norm.pdf(u), -10, 10
+        )[0]
 
     rates, weights = np.array([0.002, 0.3, 0.97]), np.array([0.2, 0.5, 0.3])
     levels = [optimize.brentq(lambda a, p=p: rate(a, 0) - p, -30, 30) for p in rates]
@@ -29,7 +31,10 @@ def test_adjustment_matches_quadrature(beta, delta):
 def test_hidden_merit_masks_discrimination_and_the_adjustment_recovers_it():
     [simulated] = simulate(Design(strata=6, size=8000, direct=[-10], beta=1.5, delta=0.42))
     effects = fitted_effects(simulated.counts)
-    direct, adjustment = effects.headline(1)["direct"], Adjustment(effects.p[..., 0], effects.counts.weights)
+    direct, adjustment = (
+        effects.headline(1)["direct"],
+        Adjustment(effects.p[..., 0], effects.counts.weights),
+    )
     assert SUMMARISE(direct)["verdict"] == "negligible"
     adjusted = SUMMARISE(adjustment.adjusted(direct, 1.5, 0.42))
     assert (adjusted["mean"], adjusted["verdict"]) == (pytest.approx(-0.1, abs=0.012), "lower")
@@ -40,10 +45,21 @@ def test_hidden_merit_masks_discrimination_and_the_adjustment_recovers_it():
         return SUMMARISE(adjustment.adjusted(direct, 1.5, delta))
 
     assert at(tipping["delta_sign"])["mean"] == pytest.approx(0, abs=0.003)
-    assert at(tipping["delta_lower"])["verdict"] == "lower" != at(tipping["delta_lower"] - 0.01)["verdict"]
-    assert at(tipping["delta_higher"])["verdict"] == "higher" != at(tipping["delta_higher"] + 0.01)["verdict"]
+    assert (
+        at(tipping["delta_lower"])["verdict"]
+        == "lower"
+        != at(tipping["delta_lower"] - 0.01)["verdict"]
+    )
+    assert (
+        at(tipping["delta_higher"])["verdict"]
+        == "higher"
+        != at(tipping["delta_higher"] + 0.01)["verdict"]
+    )
     assert at(tipping["delta_verdict"])["verdict"] == "undetermined"
-    assert at(tipping["delta_verdict"] - 0.01 * np.sign(tipping["delta_verdict"]))["verdict"] == "negligible"
+    assert (
+        at(tipping["delta_verdict"] - 0.01 * np.sign(tipping["delta_verdict"]))["verdict"]
+        == "negligible"
+    )
 
 
 def test_e_values():
@@ -64,7 +80,11 @@ def test_power_scaling_in_the_normal_model(precision, sensitive):
 
 
 def test_prior_predictive_rates_follow_the_configured_prior(example):
-    row = example.table("priors").set_index(["model", "quantity"]).loc["independent", "rate in a stratum"]
+    row = (
+        example.table("priors")
+        .set_index(["model", "quantity"])
+        .loc["independent", "rate in a stratum"]
+    )
     assert (row.lower, row.upper) == pytest.approx(expit(stats.norm.ppf([0.055, 0.945])), abs=0.01)
 
 
@@ -84,10 +104,17 @@ def test_the_two_models_agree_on_the_total(example):
 
 
 def test_unreported_bounds_are_the_extremes_of_every_assignment():
-    counts = make_counts([[12, 3, 2]], [[20, 10, 5]]).model_copy(update={"groups": ["r", "g", "(not reported)"]})
+    counts = make_counts([[12, 3, 2]], [[20, 10, 5]]).model_copy(
+        update={"groups": ["r", "g", "(not reported)"]}
+    )
     gaps = []
     for owners in product("rgx", repeat=5):
-        own = {name: [won for won, o in zip([1, 1, 0, 0, 0], owners, strict=True) if o == name] for name in "rg"}
-        gaps.append((3 + sum(own["g"])) / (10 + len(own["g"])) - (12 + sum(own["r"])) / (20 + len(own["r"])))
+        own = {
+            name: [won for won, o in zip([1, 1, 0, 0, 0], owners, strict=True) if o == name]
+            for name in "rg"
+        }
+        gaps.append(
+            (3 + sum(own["g"])) / (10 + len(own["g"])) - (12 + sum(own["r"])) / (20 + len(own["r"]))
+        )
     [row] = unreported_bounds(counts, "r")
     assert (row["lowest"], row["highest"]) == pytest.approx((min(gaps), max(gaps)))

@@ -3,11 +3,11 @@ import json
 import jsonschema
 import pytest
 import yaml
-from support import ROOT
 
 from evenhand.config.loading import config_text, load_config
 from evenhand.config.schema import schema_text, settings_table
 from evenhand.errors import InputError
+from support import ROOT
 
 DATA = "data: {path: x.csv, group: g, successes: y, trials: n}\n"
 
@@ -23,7 +23,8 @@ def load(tmp_path):
 
 def test_labels_stay_text_and_survive_a_round_trip(load):
     config = load(
-        "data: {path: x, group: g, outcome: o, success: [yes, 010], failure: [no, 2024_25, null], sheet: }\n"
+        "data: {path: x, group: g, outcome: o, success: [yes, 010], failure: [no,"
+        " 2024_25, null], sheet: }\n"
         "reference: no\ncombine: [2023, 2024]\npopulations: {p: {010: 1.5}, q: target.csv}"
     )
     assert config.data.success + config.data.failure == ["yes", "010", "no", "2024_25", "null"]

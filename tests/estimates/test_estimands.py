@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import SUMMARISE, fitted_effects, make_counts
 
 from evenhand.estimates import estimands
 from evenhand.estimates.contrasts import contrast_rows, strata_rows
@@ -11,6 +10,7 @@ from evenhand.estimates.poststratification import poststratification_rows
 from evenhand.reading.record import Target
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
+from support import SUMMARISE, fitted_effects, make_counts
 
 
 def test_by_hand():
@@ -43,7 +43,9 @@ def test_mix_has_the_dirichlets_moments():
 def test_intervals_are_equal_tailed():
     draws = np.random.default_rng(0).exponential(size=(1001, 3))
     summary = SUMMARISE.describe(draws)
-    assert np.array([summary["lower"], summary["upper"]]) == pytest.approx(np.quantile(draws, [0.05, 0.95], axis=0))
+    assert np.array([summary["lower"], summary["upper"]]) == pytest.approx(
+        np.quantile(draws, [0.05, 0.95], axis=0)
+    )
 
 
 @pytest.mark.parametrize(
@@ -80,7 +82,11 @@ def test_small_cells_do_not_bias_the_default(rate):
 def test_known_effects_are_recovered_for_several_groups():
     [simulated] = simulate(Design(strata=8, size=4000, shares=[2, 1, 1], direct=[-6, 4], sorting=1))
     effects = fitted_effects(simulated.counts)
-    truth = {(row["group"], row["estimand"]): row["value"] for row in simulated.truth if not row["stratum"]}
+    truth = {
+        (row["group"], row["estimand"]): row["value"]
+        for row in simulated.truth
+        if not row["stratum"]
+    }
     assert truth["group 2", "direct"] == pytest.approx(-0.06)
     for g, group in effects.others:
         rows = contrast_rows(effects, g, effects.headline(g))
@@ -94,7 +100,11 @@ def test_nobody_is_judged_where_a_group_has_nobody():
     assert list(strata_rows(effects, 1, effects.mix(1)).verdict) == ["lower", ""]
     assert contrast_rows(effects, 1, effects.headline(1))[1]["unsupported"] == 0.5
     apart = fitted_effects(make_counts([[500, 0], [0, 100]], [[1000, 0], [0, 1000]]))
-    assert [row["verdict"] for row in contrast_rows(apart, 1, apart.headline(1))] == ["lower", "", ""]
+    assert [row["verdict"] for row in contrast_rows(apart, 1, apart.headline(1))] == [
+        "lower",
+        "",
+        "",
+    ]
 
 
 def test_a_target_with_counts_by_group_gives_rates_successes_and_the_total():
@@ -103,7 +113,10 @@ def test_a_target_with_counts_by_group_gives_rates_successes_and_the_total():
         "next": Target(strata=["s1", "s0"], groups=["g1", "g0"], weights=[[300, 0], [100, 200]]),
         "gone": Target(strata=["s0", "closed"], groups=[], weights=[[1], [1]]),
     }
-    rows = {(r["population"], r["estimand"], r["group"]): r for r in poststratification_rows(effects, targets)}
+    rows = {
+        (r["population"], r["estimand"], r["group"]): r
+        for r in poststratification_rows(effects, targets)
+    }
     assert rows["next", "rate", "g1"]["mean"] == pytest.approx(0.225, abs=1e-3)
     assert rows["next", "successes", "g1"]["mean"] == pytest.approx(90, abs=0.4)
     assert rows["next", "total", "g1"]["mean"] == pytest.approx(-0.375, abs=1e-3)

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
-from support import BERKELEY, NWO, evenhand, make_counts, run_fit
 
 from evenhand.config.settings import Sampler
 from evenhand.fitting import gate
+from support import BERKELEY, NWO, evenhand, make_counts, run_fit
 
 NOISE = np.random.default_rng(0).normal(size=(4, 500, 70))
 CALM = {"diverging": np.zeros((4, 500)), "energy": NOISE[..., 0], "tree_depth": np.ones((4, 500))}
@@ -15,12 +15,16 @@ def mixing(draws):
     return gate.mixing(gate.SHARED, [f"x{i}" for i in range(draws.shape[-1])], draws)
 
 
-@pytest.mark.parametrize("draws", [NOISE, NOISE.round(1), NOISE.cumsum(1), NOISE * np.arange(1, 5)[:, None, None]])
+@pytest.mark.parametrize(
+    "draws", [NOISE, NOISE.round(1), NOISE.cumsum(1), NOISE * np.arange(1, 5)[:, None, None]]
+)
 def test_mixing_is_exactly_arviz(draws):
     table, values = mixing(draws), np.moveaxis(draws, -1, 0)
     assert list(table.rhat) == pytest.approx(array_stats.rhat(values), rel=1e-9)
     assert list(table.ess_bulk) == pytest.approx(array_stats.ess(values, method="bulk"), rel=1e-9)
-    assert list(table.ess_tail) == pytest.approx(array_stats.ess(values, method="tail", prob=(0.05, 0.95)))
+    assert list(table.ess_tail) == pytest.approx(
+        array_stats.ess(values, method="tail", prob=(0.05, 0.95))
+    )
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, None])
@@ -45,7 +49,9 @@ def test_broken_or_constant_draws_fail(value):
     ],
 )
 def test_limits(kind, column, values, passes):
-    table = pd.DataFrame({"parameter": "x", "kind": gate.CELL, "rhat": [1.0] * 200, "ess_bulk": 400, "ess_tail": 400})
+    table = pd.DataFrame(
+        {"parameter": "x", "kind": gate.CELL, "rhat": [1.0] * 200, "ess_bulk": 400, "ess_tail": 400}
+    )
     table.loc[: len(values) - 1, column], table.loc[: len(values) - 1, "kind"] = values, kind
     assert gate.judge(table, CALM, 10)["passed"] is passes
 
@@ -63,9 +69,13 @@ ORDINARY = {
     "two huge strata": make_counts([[20000, 21000], [10000, 10700]], np.full((2, 2), 50000)),
     "identical strata": make_counts(np.full((6, 3), 20000), np.full((6, 3), 50000)),
     "similar strata": NWO,
-    "none and all": make_counts([[0, 0], [10, 12], [0, 1], [3, 0]], [[30, 20], [10, 12], [1, 1], [9, 0]]),
+    "none and all": make_counts(
+        [[0, 0], [10, 12], [0, 1], [3, 0]], [[30, 20], [10, 12], [1, 1], [9, 0]]
+    ),
     "huge none and all": make_counts([[0, 0], [50000, 50000], [100, 0]], np.full((3, 2), 50000)),
-    "one beside 50,000": make_counts([[20000, 1], [0, 30000], [1, 0]], [[50000, 1], [1, 50000], [1, 1]]),
+    "one beside 50,000": make_counts(
+        [[20000, 1], [0, 30000], [1, 0]], [[50000, 1], [1, 50000], [1, 1]]
+    ),
     "nobody succeeds": make_counts(np.zeros((5, 2), int), np.full((5, 2), 40)),
     "two people": make_counts([[1, 0]], [[1, 1]]),
     "no overlap": make_counts([[5, 0], [0, 20], [7, 0]], [[20, 0], [0, 50], [30, 0]]),
@@ -95,7 +105,13 @@ def test_a_starved_sampler_fails_and_the_old_report_is_set_aside(example_copy):
         output = evenhand("run", folder, status=3)
         assert all(words in output for words in ("ESS of", "sampler.warmup", "results-previous"))
         left = {name.rpartition("/")[2] for name in folder.files()}
-        assert not left & {"contrasts.csv", "strata.csv", "report.html", "summary.xlsx", "manifest.json"}
+        assert not left & {
+            "contrasts.csv",
+            "strata.csv",
+            "report.html",
+            "summary.xlsx",
+            "manifest.json",
+        }
         assert not folder.table("diagnostics").passed.any()
         assert "4 of 4 fits failed" in (folder.results / "diagnostics.html").read_text()
         assert (folder.path / "results-previous/report.html").read_bytes() == report

@@ -5,37 +5,50 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit
-from support import BERKELEY, NWO, fitted_effects, make_counts, run_fit
 
 from evenhand.config.settings import Sampler
 from evenhand.fitting.programs import pose
 from evenhand.fitting.toolchain import ensure_toolchain
+from support import BERKELEY, NWO, fitted_effects, make_counts, run_fit
 
 COUNTS = make_counts([[3, 0, 7], [40, 1, 0], [0, 5, 90]], [[10, 4, 7], [90, 1, 0], [3, 20, 400]])
 POOLED = {"mu_mean": -0.4, "mu_sd": 1.2, "b_sd": 0.7}
 PRIORS = {
     "independent": {"cell_mean": -1, "cell_sd": 0.8},
     "pooled_total": POOLED,
-    "pooled_direct": POOLED | {"gamma_sd": 2, "sigma_log_mean": -0.2, "sigma_log_sd": 0.4, "tau_sd": 0.3},
+    "pooled_direct": POOLED
+    | {"gamma_sd": 2, "sigma_log_mean": -0.2, "sigma_log_sd": 0.4, "tau_sd": 0.3},
 }
 
 
 def log_prior(program, v, p):
     if program == "independent":
         return stats.norm.logpdf(v["log_odds"], p["cell_mean"], p["cell_sd"]).sum()
-    total = stats.norm.logpdf(v["mu"], p["mu_mean"], p["mu_sd"]) + stats.norm.logpdf(v["b"], 0, p["b_sd"]).sum()
+    total = (
+        stats.norm.logpdf(v["mu"], p["mu_mean"], p["mu_sd"])
+        + stats.norm.logpdf(v["b"], 0, p["b_sd"]).sum()
+    )
     if program == "pooled_total":
         return total
-    total += stats.norm.logpdf(v["gamma"], 0, p["gamma_sd"]).sum() + stats.halfnorm.logpdf(v["tau"], 0, p["tau_sd"])
-    return total + stats.lognorm.logpdf(v["sigma"], p["sigma_log_sd"], scale=np.exp(p["sigma_log_mean"]))
+    total += stats.norm.logpdf(v["gamma"], 0, p["gamma_sd"]).sum() + stats.halfnorm.logpdf(
+        v["tau"], 0, p["tau_sd"]
+    )
+    return total + stats.lognorm.logpdf(
+        v["sigma"], p["sigma_log_sd"], scale=np.exp(p["sigma_log_mean"])
+    )
 
 
 def log_density(program, v, counts):
     log_odds = np.reshape(v["log_odds"], counts.n.shape, order="F")
-    total = log_prior(program, v, PRIORS[program]) + stats.binom.logpmf(counts.y, counts.n, expit(log_odds)).sum()
+    total = (
+        log_prior(program, v, PRIORS[program])
+        + stats.binom.logpmf(counts.y, counts.n, expit(log_odds)).sum()
+    )
     if program == "pooled_direct":
         share = counts.n / counts.n.sum(1, keepdims=True)
-        total += stats.norm.logpdf(v["a"], v["mu"] + (share - share.mean(0)) @ v["gamma"], v["sigma"]).sum()
+        total += stats.norm.logpdf(
+            v["a"], v["mu"] + (share - share.mean(0)) @ v["gamma"], v["sigma"]
+        ).sum()
         total += stats.norm.logpdf(log_odds, v["a"][:, None] + v["b"], v["tau"]).sum()
     return total
 
@@ -48,7 +61,9 @@ def compiled(program):
 
 def variables_at(model, problem, point):
     options = {"fixed_param": True, "adapt_engaged": False, "show_progress": False, "sig_figs": 17}
-    run = model.sample(problem.data, inits=point, chains=1, iter_warmup=0, iter_sampling=1, **options)
+    run = model.sample(
+        problem.data, inits=point, chains=1, iter_warmup=0, iter_sampling=1, **options
+    )
     return {name: values[0] for name, values in run.stan_variables().items()}
 
 
@@ -72,7 +87,17 @@ def test_jacobian_and_gradient_match_finite_differences():
 
     def natural(point):
         v = variables_at(model, problem, point)
-        return np.hstack([v["tau"], v["mu"], v["sigma"], v["b"][1:], v["gamma"][1:], v["a"], v["log_odds"].ravel()])
+        return np.hstack(
+            [
+                v["tau"],
+                v["mu"],
+                v["sigma"],
+                v["b"][1:],
+                v["gamma"][1:],
+                v["a"],
+                v["log_odds"].ravel(),
+            ]
+        )
 
     def density(point, jacobian=True):
         return model.log_prob(point, problem.data, jacobian=jacobian, sig_figs=17).iloc[0]
@@ -82,7 +107,9 @@ def test_jacobian_and_gradient_match_finite_differences():
         here, columns, slopes = natural(point), [], []
         for name, value in point.items():
             for nudge in step * np.eye(np.size(value)).reshape(-1, *np.shape(value)[::-1]):
-                moved = point | {name: value * np.exp(nudge) if name == "sigma" else value + nudge.T}
+                moved = point | {
+                    name: value * np.exp(nudge) if name == "sigma" else value + nudge.T
+                }
                 columns.append((natural(moved) - here) / step)
                 slopes.append(density(moved).lp__)
         at = density(point)
@@ -96,7 +123,10 @@ def test_independent_cells_match_quadrature(counts):
     grid = np.linspace(-9, 9, 9001)[:, None, None]
     weights = stats.norm.pdf(grid) * stats.binom.pmf(counts.y, counts.n, expit(grid))
     mean, square = ((weights * expit(grid) ** k).sum(0) / weights.sum(0) for k in (1, 2))
-    sd, draws = np.sqrt(square - mean**2), expit(run_fit(counts, "independent").posterior["log_odds"])
+    sd, draws = (
+        np.sqrt(square - mean**2),
+        expit(run_fit(counts, "independent").posterior["log_odds"]),
+    )
     assert (np.abs(draws.mean((0, 1)) - mean) < 0.07 * sd).all()
     assert draws.std((0, 1)) == pytest.approx(sd, rel=0.07)
 
@@ -134,8 +164,12 @@ def test_simulation_based_calibration_ranks_are_uniform(program):
     for seed in range(100):
         truth = draw_from_prior(program, PRIORS[program], trials, rng)
         counts = make_counts(rng.binomial(trials, expit(truth["log_odds"])), trials)
-        posterior = run_fit(counts, model, effect or "direct", seed, quick, **PRIORS[program]).posterior
-        ranks.append(np.hstack([np.ravel((posterior[name] < truth[name]).mean((0, 1))) for name in truth]))
+        posterior = run_fit(
+            counts, model, effect or "direct", seed, quick, **PRIORS[program]
+        ).posterior
+        ranks.append(
+            np.hstack([np.ravel((posterior[name] < truth[name]).mean((0, 1))) for name in truth])
+        )
     p_values = [stats.kstest(column, "uniform").pvalue for column in np.transpose(ranks)]
     assert min(p_values) > 0.01 / len(p_values)
     assert np.var(ranks) == pytest.approx(1 / 12, rel=0.15)  # neither too narrow nor too wide

@@ -13,7 +13,8 @@ def test_a_users_own_cmdstan_is_used_in_place_of_the_download(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("variable", "message"), [("EVENHAND_CMDSTAN", "not a CmdStan folder"), ("EVENHAND_CACHE", "a space")]
+    ("variable", "message"),
+    [("EVENHAND_CMDSTAN", "not a CmdStan folder"), ("EVENHAND_CACHE", "a space")],
 )
 def test_unusable_folders_are_named(monkeypatch, tmp_path, variable, message):
     monkeypatch.setenv(variable, str(tmp_path / "a b"))

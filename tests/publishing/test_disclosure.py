@@ -5,18 +5,22 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import Bounds, LinearConstraint, milp
-from support import COUNTS, Folder, evenhand
 
 from evenhand.config.settings import Publish
 from evenhand.publishing.disclosure import decide, is_sensitive
 from evenhand.tables import read_table
+from support import COUNTS, Folder, evenhand
 
 TRIALS = np.array([[4, 60], [43, 52], [120, 200], [310, 95], [21, 34], [0, 77]])
 SUCCESSES = np.array([[1, 22], [17, 31], [48, 91], [62, 30], [21, 12], [0, 30]])
 
 
 def text_of(successes):
-    rows = [f"{year},dept {d},{'fm'[g]},{successes[d, g]},{TRIALS[d, g]}" for year in (1, 2) for d, g in np.ndindex(TRIALS.shape)]
+    rows = [
+        f"{year},dept {d},{'fm'[g]},{successes[d, g]},{TRIALS[d, g]}"
+        for year in (1, 2)
+        for d, g in np.ndindex(TRIALS.shape)
+    ]
     return "\n".join(["year,dept,group,yes,n", *rows, "2,Astronomy,Martian,1,2"])
 
 
@@ -52,7 +56,11 @@ def test_no_published_total_stands_over_a_lone_hidden_cell(seed, strata, groups)
 def test_only_rounded_safe_figures_are_published(published):
     files = published.files("public/**/*")
     assert {name.rpartition(".")[2] for name in files} == {"csv", "html", "txt"}
-    assert not [name for name, data in files.items() if b"Martian" in data or b"Astronomy" in data or b"(combined)" in data]
+    assert not [
+        name
+        for name, data in files.items()
+        if b"Martian" in data or b"Astronomy" in data or b"(combined)" in data
+    ]
     counts = public(published, "counts")
     assert set(counts.stratum) == {"dept 2", "dept 3", "dept 5"}
     assert not (counts[["successes", "trials"]] % 5).any().any()
@@ -69,13 +77,22 @@ def test_an_integer_program_cannot_recover_a_hidden_count(published):
     cells = np.eye(TRIALS.size).reshape(*TRIALS.shape, -1)
     counts = public(published, "counts").query("cycle == '1'")
     for column, truth in (("trials", TRIALS), ("successes", SUCCESSES)):
-        known = [(cells[int(r.stratum[-1]), "fm".index(r.group)], getattr(r, column), 2) for r in counts.itertuples()]
+        known = [
+            (cells[int(r.stratum[-1]), "fm".index(r.group)], getattr(r, column), 2)
+            for r in counts.itertuples()
+        ]
         known += [(cells[:, g].sum(0), truth[:, g].sum(), 0) for g in range(2)]
         known += [(cells[d].sum(0), truth[d].sum(), 0) for d in range(len(truth))]
         facts = [LinearConstraint(row, value - slack, value + slack) for row, value, slack in known]
         most = TRIALS.ravel() if column == "successes" else np.inf
         for d, g in np.argwhere(is_sensitive(SUCCESSES, TRIALS, 10)):
-            low, high = (sign * milp(sign * cells[d, g], constraints=facts, integrality=1, bounds=Bounds(0, most)).fun for sign in (1, -1))
+            low, high = (
+                sign
+                * milp(
+                    sign * cells[d, g], constraints=facts, integrality=1, bounds=Bounds(0, most)
+                ).fun
+                for sign in (1, -1)
+            )
             assert low <= truth[d, g] <= high
             assert high - low >= 4
 
@@ -88,7 +105,9 @@ def test_refitting_other_hidden_counts_gives_the_same_public_tables(published, t
     assert twin.files("public/tables/counts.csv") == published.files("public/tables/counts.csv")
     for name, column in product(["contrasts", "strata"], ["mean", "lower", "upper"]):
         # One rounding step is what another seed can do, too.
-        assert list(public(twin, name)[column]) == pytest.approx(list(public(published, name)[column]), abs=0.0101)
+        assert list(public(twin, name)[column]) == pytest.approx(
+            list(public(published, name)[column]), abs=0.0101
+        )
 
 
 def test_stale_results_are_not_published_and_a_rerun_withdraws_the_old_copy(example_copy):

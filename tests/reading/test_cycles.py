@@ -1,8 +1,8 @@
 import pytest
-from support import COUNTS, ROWS
 
 from evenhand.errors import InputError
 from evenhand.reading.cycles import in_order
+from support import COUNTS, ROWS
 
 
 def cycles(folder, labels, **settings):
@@ -36,7 +36,15 @@ def test_a_configured_order(folder):
 
 def test_spellings_of_one_cycle(folder):
     assert cycles(folder, ["2024", "2024.0", " 2024", "2024-01-01 00:00:00"]) == ["2024"]
-    days = ["2024-02-15", "15.02.2024", "15/2/24", "15 Feb 2024", "February 15, 2024", "2024/2/15", "20240215"]
+    days = [
+        "2024-02-15",
+        "15.02.2024",
+        "15/2/24",
+        "15 Feb 2024",
+        "February 15, 2024",
+        "2024/2/15",
+        "20240215",
+    ]
     assert cycles(folder, days) == ["2024-02-15"]
     assert cycles(folder, ["2/15/2024", "3/1/2024"]) == ["2024-02-15", "2024-03-01"]
     assert cycles(folder, ["2024-02-15", "2024-09-01"], cycle_by="year") == ["2024"]
@@ -51,13 +59,20 @@ def test_an_ambiguous_date_is_not_guessed(folder):
 def test_cycles_from_file_names(folder):
     for year in (2024, 2023):
         text = f"dept,group,yes,n\nA,f,1,{year}\nA,m,2,5\n"
-        folder.write(text, COUNTS | {"path": "adm_*.csv", "cycle_from_filename": r"\d{4}"}, f"adm_{year}.csv")
-    assert [(c.cycle, c.n[0, 0]) for c in folder.study().reading.cycles] == [("2023", 2023), ("2024", 2024)]
+        folder.write(
+            text, COUNTS | {"path": "adm_*.csv", "cycle_from_filename": r"\d{4}"}, f"adm_{year}.csv"
+        )
+    assert [(c.cycle, c.n[0, 0]) for c in folder.study().reading.cycles] == [
+        ("2023", 2023),
+        ("2024", 2024),
+    ]
 
 
 def test_a_cycle_without_decisions_is_pending_not_rejected(folder):
     text = "when,dept,group,yes,n\n1,A,f,1,4\n1,A,m,,5\n2,A,f,,6\n2,A,m,,7\n"
-    first, second = folder.write(text, COUNTS | {"cycle": "when", "blank": "zero"}).study().reading.cycles
+    first, second = (
+        folder.write(text, COUNTS | {"cycle": "when", "blank": "zero"}).study().reading.cycles
+    )
     assert (first.successes, second.successes, second.trials) == ([[1, 0]], None, [[6, 7]])
     text = "when,dept,group,decision\n1,A,f,in\n1,A,m,out\n2,A,f,\n2,A,f,\n"
     second = folder.write(text, ROWS | {"cycle": "when"}).study().reading.cycles[1]

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+
 from support import BERKELEY, NWO, run_fit
 
 DATA = Path(os.environ.get("EVENHAND_REAL_DATA", "absent")).absolute()
@@ -12,22 +13,55 @@ pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="EVENHAND_REAL_DATA is
 
 
 def wide(successes, trials, **groups):
-    return {name: {"successes": successes.format(g), "trials": trials.format(g)} for name, g in groups.items()}
+    return {
+        name: {"successes": successes.format(g), "trials": trials.format(g)}
+        for name, g in groups.items()
+    }
 
 
 REPEATS = ["New Investigator Project Grants", "Standard Project Grants"]
 REPEATS += ["Project Grants - New Investigator Grant", "Project Grants - Standard Project Grant"]
 FILES = {
-    "UCBadmit.csv": {"group": "applicant.gender", "stratum": "dept", "successes": "admit", "trials": "applications"},
-    "UCBAdmissions.csv": {"group": "Gender", "stratum": "Dept", "outcome": "Admit", "weight": "Freq"}
+    "UCBadmit.csv": {
+        "group": "applicant.gender",
+        "stratum": "dept",
+        "successes": "admit",
+        "trials": "applications",
+    },
+    "UCBAdmissions.csv": {
+        "group": "Gender",
+        "stratum": "Dept",
+        "outcome": "Admit",
+        "weight": "Freq",
+    }
     | {"success": "Admitted", "failure": "Rejected"},
-    "NWOGrants.csv": {"group": "gender", "stratum": "discipline", "successes": "awards", "trials": "applications"},
-    "research_funding_rates.csv": {"stratum": "discipline", "groups": wide("awards_{}", "applications_{}", f="women", m="men")},
+    "NWOGrants.csv": {
+        "group": "gender",
+        "stratum": "discipline",
+        "successes": "awards",
+        "trials": "applications",
+    },
+    "research_funding_rates.csv": {
+        "stratum": "discipline",
+        "groups": wide("awards_{}", "applications_{}", f="women", m="men"),
+    },
     "snsf_ambizione.csv": {"group": "gender", "stratum": "research_area", "cycle": "call_end_date"}
     | {"outcome": "is_approved", "success": "TRUE", "failure": "FALSE"},
-    "kidney_stones.csv": {"group": "Treatment", "stratum": "Case", "successes": "Success", "failures": "Fail"},
-    "ipeds_adm2018.csv": {"stratum": "UNITID", "groups": wide("ADMSSN{}", "APPLCN{}", men="M", women="W")},
-    "nhmrc_gender_scheme_*.csv": {"stratum": ["scheme", "category"], "cycle": "year", "blank": "zero"}
+    "kidney_stones.csv": {
+        "group": "Treatment",
+        "stratum": "Case",
+        "successes": "Success",
+        "failures": "Fail",
+    },
+    "ipeds_adm2018.csv": {
+        "stratum": "UNITID",
+        "groups": wide("ADMSSN{}", "APPLCN{}", men="M", women="W"),
+    },
+    "nhmrc_gender_scheme_*.csv": {
+        "stratum": ["scheme", "category"],
+        "cycle": "year",
+        "blank": "zero",
+    }
     | {"groups": wide("{}_funded", "{}_applied", men="men", women="women", unknown="unknown")}
     | {"drop": {"scheme": [f"{scheme} - All CIs" for scheme in REPEATS]}},
 }
@@ -39,11 +73,18 @@ def read(folder, name):
 
 @pytest.mark.parametrize(
     ("twins", "typed"),
-    [(["UCBadmit.csv", "UCBAdmissions.csv"], BERKELEY), (["NWOGrants.csv", "research_funding_rates.csv"], NWO)],
+    [
+        (["UCBadmit.csv", "UCBAdmissions.csv"], BERKELEY),
+        (["NWOGrants.csv", "research_funding_rates.csv"], NWO),
+    ],
 )
 def test_twins(folder, twins, typed):
     [first], [second] = (read(folder, name) for name in twins)
-    assert (first.strata, first.successes, first.trials) == (second.strata, second.successes, second.trials)
+    assert (first.strata, first.successes, first.trials) == (
+        second.strata,
+        second.successes,
+        second.trials,
+    )
     assert sorted(first.y[:, ::-1].tolist()) == sorted(typed.successes)
 
 
@@ -58,7 +99,10 @@ def test_twins(folder, twins, typed):
 def test_counts(folder, name, cycles, successes, trials):
     found = read(folder, name)
     assert len(found) == cycles
-    assert [sum(c.y.sum(0) for c in found).tolist(), sum(c.n.sum(0) for c in found).tolist()] == [successes, trials]
+    assert [sum(c.y.sum(0) for c in found).tolist(), sum(c.n.sum(0) for c in found).tolist()] == [
+        successes,
+        trials,
+    ]
 
 
 def test_nhmrc_counts_match_a_plain_sum(folder):
@@ -69,7 +113,9 @@ def test_nhmrc_counts_match_a_plain_sum(folder):
         assert counts.y.sum() == sum(int(value) for row in rows for value in row[1::2])
 
 
-@pytest.mark.parametrize("name", ["kidney_stones.csv", "nhmrc_gender_scheme_*.csv", "ipeds_adm2018.csv"])
+@pytest.mark.parametrize(
+    "name", ["kidney_stones.csv", "nhmrc_gender_scheme_*.csv", "ipeds_adm2018.csv"]
+)
 def test_the_gate_passes_by_default(folder, name):
     assert all(run_fit(counts).passed for counts in read(folder, name))
 
@@ -96,7 +142,9 @@ def test_adding_the_twelfth_call_refits_only_that_call(tmp_path, folder):
     folder.write(eleven, FILES["snsf_ambizione.csv"]).tables()
     before = folder.stamps("cycles/**/*")
     folder.write(text, FILES["snsf_ambizione.csv"]).tables()
-    assert {name.split("/")[1] for name in folder.remade_since(before, "cycles/**/*")} == {"2022-11-01"}
+    assert {name.split("/")[1] for name in folder.remade_since(before, "cycles/**/*")} == {
+        "2022-11-01"
+    }
     fresh = type(folder)(tmp_path / "fresh").write(text, FILES["snsf_ambizione.csv"])
     fresh.tables()
     assert fresh.files() == folder.files()

@@ -1,15 +1,16 @@
 """Nothing is misread in silence."""
 
 import pytest
-from support import COUNTS, ROWS, evenhand
 
 from evenhand.errors import InputError
+from support import COUNTS, ROWS, evenhand
 
 HEAD = "dept,group,yes,n\n"
 BODY = "A,f,10,40\nA,m,20,50\nB,f,30,70\nB,m,5,90\n"
 CELLS = {("A", "f"): (10, 40), ("A", "m"): (20, 50), ("B", "f"): (30, 70), ("B", "m"): (5, 90)}
 PEOPLE = "id,name,dept,group,decision\n" + "".join(
-    f"{7700 + i},Zed-{i},{'AB'[i % 2]},{'fm'[i % 3 > 0]},{'in' if i % 5 < 2 else 'out'}\n" for i in range(60)
+    f"{7700 + i},Zed-{i},{'AB'[i % 2]},{'fm'[i % 3 > 0]},{'in' if i % 5 < 2 else 'out'}\n"
+    for i in range(60)
 )
 
 
@@ -31,7 +32,11 @@ PEOPLE = "id,name,dept,group,decision\n" + "".join(
         (HEAD + BODY + "Campus,f,40,110\nCampus,m,25,145", {}, "about the sum"),
         (HEAD + BODY + ",,65,250", {}, "about the sum"),
         (HEAD + "A,f,1,4\n,m,2,5\nB,f,1,3\n,m,1,9", {}, "pivot table"),
-        ('dept,group,yes,n,note\nA,f,1,4,"oh\nA,m,2,5,x\nB,m,1,9,y\n', {}, "row 2: a quotation mark"),
+        (
+            'dept,group,yes,n,note\nA,f,1,4,"oh\nA,m,2,5,x\nB,m,1,9,y\n',
+            {},
+            "row 2: a quotation mark",
+        ),
         (HEAD + BODY, {"group": "grop"}, "no column 'grop'. Did you mean 'group'"),
         ("dept,group,yes,n,N\nA,f,1,2,3", {}, "2 columns called 'n'"),
         (HEAD + "A,f,1,2\nB,F,1,2", {}, "only one group"),
@@ -86,21 +91,31 @@ def test_settings_decide_the_doubtful_cases(folder):
 
 def test_a_masked_frequency_drops_its_whole_cell(folder):
     text = "dept,group,decision,k\nA,f,in,5\nA,f,out,6\nA,m,in,7\nA,m,out,1\nB,f,in,*\nB,f,out,30\n"
-    assert set(folder.write(text, ROWS | {"weight": "k", "incomplete": "drop"}).cells()) == {("A", "f"), ("A", "m")}
+    assert set(folder.write(text, ROWS | {"weight": "k", "incomplete": "drop"}).cells()) == {
+        ("A", "f"),
+        ("A", "m"),
+    }
 
 
 def test_unlisted_outcomes_are_listed_with_their_counts(folder):
     text = PEOPLE + "1,a,A,f,Waitlisted\n2,b,A,m,Waitlisted\n3,c,B,f,\n"
     with pytest.raises(InputError, match=r"'Waitlisted' \(2\), '' \(1\)"):
         folder.write(text, ROWS).study()
-    assert list(folder.write(text, ROWS | {"ignore": ["waitlisted", ""]}).ledger("left out").values()) == [3]
+    assert list(
+        folder.write(text, ROWS | {"ignore": ["waitlisted", ""]}).ledger("left out").values()
+    ) == [3]
 
 
 def test_duplicates_and_repeat_applicants(folder):
-    text, data = PEOPLE + "7700,Zed-0,A,f,in\n7701,Zed-1,A,m,out\n,,A,m,out\n,,A,m,out\n", ROWS | {"person": "id"}
+    text, data = (
+        PEOPLE + "7700,Zed-0,A,f,in\n7701,Zed-1,A,m,out\n,,A,m,out\n,,A,m,out\n",
+        ROWS | {"person": "id"},
+    )
     with pytest.raises(InputError, match=r"(?s)data.duplicates.*row 62$"):
         folder.write(text, data).study()
-    assert folder.write(text, data | {"duplicates": "drop"}).ledger("left out") == {"duplicate of an earlier row": 1}
+    assert folder.write(text, data | {"duplicates": "drop"}).ledger("left out") == {
+        "duplicate of an earlier row": 1
+    }
     assert list(folder.ledger("caution").values()) == [2]
     assert folder.write(text, data | {"duplicates": "keep"}).ledger("used") == {"": 64}
 
@@ -124,7 +139,9 @@ def test_no_person_reaches_the_results_or_a_log(folder):
 
 def test_all_problems_come_at_once_and_leave_earlier_results_alone(example_copy):
     before, data = example_copy.stamps(), example_copy.path / "config/data/berkeley_1973.csv"
-    data.write_text(data.read_text().replace("512", "912").replace("17,25", "-17,25").replace("53,191", "*,191"))
+    data.write_text(
+        data.read_text().replace("512", "912").replace("17,25", "-17,25").replace("53,191", "*,191")
+    )
     output = evenhand("run", example_copy, status=2)
     assert all(f"row {row}, column 'admitted'" in output for row in (2, 5, 10))
     assert example_copy.stamps() == before
@@ -137,11 +154,17 @@ def test_an_unknown_reference(folder):
 
 def test_target_populations(folder):
     def target(population):
-        return folder.write(HEAD + BODY, populations={"p": population}).study().reading.populations["p"]
+        return (
+            folder.write(HEAD + BODY, populations={"p": population})
+            .study()
+            .reading.populations["p"]
+        )
 
     assert target({"b": 2, "A": 1}).weights == [[1], [2]]
     by_group = target({"A": {"f": 1.5, "m": 2}, "B": {"m": 3}})
-    (folder.path / "p.csv").write_text("Next year\ndept;group;weight\nA;F;1,5\nA;m;2\nB;m;3\nAll;m;5\n")
+    (folder.path / "p.csv").write_text(
+        "Next year\ndept;group;weight\nA;F;1,5\nA;m;2\nB;m;3\nAll;m;5\n"
+    )
     assert target("p.csv") == by_group
     with pytest.raises(InputError, match="never saw: 'Law'"):
         target({"A": 1, "Law": 2})

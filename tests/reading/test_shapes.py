@@ -8,16 +8,23 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import COUNTS, ROWS, Folder, evenhand
 
 from evenhand.errors import InputError
 from evenhand.reading import delimited
+from support import COUNTS, ROWS, Folder, evenhand
 
 CLEAN = "dept,group,yes,n\nArts,f,512,1234\nArts,m,30,70\nÉco,f,0,9\nÉco,m,7,7\n"
-CELLS = {("Arts", "f"): (512, 1234), ("Arts", "m"): (30, 70), ("Éco", "f"): (0, 9), ("Éco", "m"): (7, 7)}
+CELLS = {
+    ("Arts", "f"): (512, 1234),
+    ("Arts", "m"): (30, 70),
+    ("Éco", "f"): (0, 9),
+    ("Éco", "m"): (7, 7),
+}
 LINES = CLEAN.splitlines()
 PEOPLE = [
-    f"{dept},{group},{'in' if i < yes else 'out'}" for (dept, group), (yes, n) in CELLS.items() for i in range(n)
+    f"{dept},{group},{'in' if i < yes else 'out'}"
+    for (dept, group), (yes, n) in CELLS.items()
+    for i in range(n)
 ]
 SAVED_AS = {
     "semicolons": CLEAN.replace(",", ";"),
@@ -27,13 +34,18 @@ SAVED_AS = {
     "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "old Mac line ends": CLEAN.replace("\n", "\r"),
-    "title and footnotes": f'Admissions by dept\n"Run on\n1 May",\n\n{CLEAN}\nSource: registrar, May, final, v2, ok\n* provisional',
+    "title and footnotes": (
+        f'Admissions by dept\n"Run on\n1 May",\n\n{CLEAN}\nSource: registrar, May,'
+        " final, v2, ok\n* provisional"
+    ),
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n"),
     "R row names": "\n".join([LINES[0], *(f'"{i}",{line}' for i, line in enumerate(LINES[1:], 1))]),
     "trailing separators": "\n".join([LINES[0], *(line + ",," for line in LINES[1:])]),
     "trailing separator in the header": CLEAN.replace("n\n", "n,\n", 1),
     "thousands and decimals": CLEAN.replace("1234", '"1,234"').replace("512", "512.0"),
-    "French numbers": CLEAN.replace(",", ";").replace("1234", "1\u202f234").replace("512", "512,00"),
+    "French numbers": CLEAN.replace(",", ";")
+    .replace("1234", "1\u202f234")
+    .replace("512", "512,00"),
     "header case and spaces": CLEAN.replace("dept,group,yes", " DEPT , Group,Yes "),
     "spaces after commas": CLEAN.replace(",", ", ").replace("f", '"f"'),
     "label case and accents": CLEAN.replace("Arts,m", "arts\xa0,m").replace("Éco,m", "E\u0301co,m"),
@@ -46,14 +58,20 @@ SAVED_AS = {
 @pytest.mark.parametrize("name", SAVED_AS)
 def test_mess_gives_the_clean_counts_and_a_ledger_that_balances(folder, name):
     assert folder.write(SAVED_AS[name]).cells() == CELLS
-    assert folder.ledger("read")[""] == folder.ledger("used")[""] + sum(folder.ledger("left out").values())
+    assert folder.ledger("read")[""] == folder.ledger("used")[""] + sum(
+        folder.ledger("left out").values()
+    )
 
 
 @given(st.randoms(use_true_random=True))
 def test_applicant_rows_in_any_order(tmp_path_factory, random):
     rows = random.sample(PEOPLE, len(PEOPLE))
-    rows = [row.upper() if row.startswith("Arts") and random.random() < 0.2 else row for row in rows]
-    folder = Folder(tmp_path_factory.mktemp("rows")).write("\n".join(["dept,group,decision", *rows]), ROWS)
+    rows = [
+        row.upper() if row.startswith("Arts") and random.random() < 0.2 else row for row in rows
+    ]
+    folder = Folder(tmp_path_factory.mktemp("rows")).write(
+        "\n".join(["dept,group,decision", *rows]), ROWS
+    )
     assert folder.cells() == CELLS
 
 
@@ -67,7 +85,10 @@ def test_applicant_rows_and_their_aggregate_give_identical_estimates(tmp_path):
 
 def test_frequencies_failures_and_columns_for_each_group(folder):
     rows = [f"{d},{g},in,{y}\n{d},{g},out,{n - y}" for (d, g), (y, n) in CELLS.items()]
-    assert folder.write("\n".join(["dept,group,decision,k", *rows]), ROWS | {"weight": "k"}).cells() == CELLS
+    assert (
+        folder.write("\n".join(["dept,group,decision,k", *rows]), ROWS | {"weight": "k"}).cells()
+        == CELLS
+    )
     groups = {"f": {"successes": "fy", "trials": "fn"}, "m": {"successes": "my", "failures": "mf"}}
     wide = "dept,fy,fn,my,mf\nArts,512,1234,30,40\nÉco,0,9,7,0\nLaw,,,NA,NA\n"
     assert folder.write(wide, {"stratum": "dept", "groups": groups}).cells() == CELLS
@@ -94,28 +115,47 @@ def test_workbooks(folder):
 
 def test_parquet(folder):
     table = pd.read_csv(io.StringIO(CLEAN)).astype({"dept": "category", "yes": float})
-    assert folder.write(table.assign(tags=[[1]] * 4).to_parquet(), name="data.parquet").cells() == CELLS
+    assert (
+        folder.write(table.assign(tags=[[1]] * 4).to_parquet(), name="data.parquet").cells()
+        == CELLS
+    )
 
 
 def test_labels_are_text_and_blanks_are_not_reported(folder):
     text = "dept,group,yes,n\n010,NA,1,2\n10,None,1,3\n,no,1,4\nAll Saints,,1,5\n"
     assert set(folder.write(text).cells()) == {
-        ("010", "NA"), ("10", "None"), ("(not reported)", "no"), ("All Saints", "(not reported)")
+        ("010", "NA"),
+        ("10", "None"),
+        ("(not reported)", "no"),
+        ("All Saints", "(not reported)"),
     }
 
 
 def test_intersections_filters_and_renames(folder):
-    text = "sex,race,dept,level,yes,n\nf,x,EECS,G,1,2\nf,x,eng,G,2,5\nm,x,Eng,G,1,3\nm,x,Eng,U,9,9\nm,x,?,G,1,1\n"
+    text = (
+        "sex,race,dept,level,yes,n\nf,x,EECS,G,1,2\nf,x,eng,G,2,5\nm,x,Eng,G,1,3\n"
+        "m,x,Eng,U,9,9\nm,x,?,G,1,1\n"
+    )
     data = COUNTS | {"group": ["sex", "race"], "stratum": ["dept", "level"], "keep": {"level": "g"}}
     data |= {"drop": {"dept": ["?", "typo"]}, "rename": {"dept": {"eecs": "Eng"}}}
-    assert folder.write(text, data).cells() == {("Eng × G", "f × x"): (3, 7), ("Eng × G", "m × x"): (1, 3)}
-    assert set(folder.ledger("merged")) == {"dept: 'EECS' counted as 'Eng'", "dept: 'eng' counted as 'Eng'"}
+    assert folder.write(text, data).cells() == {
+        ("Eng × G", "f × x"): (3, 7),
+        ("Eng × G", "m × x"): (1, 3),
+    }
+    assert set(folder.ledger("merged")) == {
+        "dept: 'EECS' counted as 'Eng'",
+        "dept: 'eng' counted as 'Eng'",
+    }
     assert "1 matched no row" in next(iter(folder.ledger("caution")))
 
 
 def test_row_numbers_and_late_accents_across_blocks(folder, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK", 256)
-    rows = ["Title", "dept,group,decision", *(row + "," * (i % 7 == 0) for i, row in enumerate(PEOPLE))]
+    rows = [
+        "Title",
+        "dept,group,decision",
+        *(row + "," * (i % 7 == 0) for i, row in enumerate(PEOPLE)),
+    ]
     assert folder.write("\n".join(rows).encode("cp1252"), ROWS).cells() == CELLS
     rows[900], rows[1003] = "Arts,f,maybe", "Arts,f,later,"
     with pytest.raises(InputError, match=r"(?s)row 901, .*'maybe'.*row 1004, .*'later'"):
@@ -127,7 +167,10 @@ def test_row_numbers_and_late_accents_across_blocks(folder, monkeypatch):
     [
         "Report\n\nDepartment;Gender;Admitted;Applied\nA;f;1;4\nA;m;2;5\n",
         "dept,applied_f,applied_m,admitted_f,admitted_m,admitted_total,applied_total\nA,4,5,1,2,3,9\n",
-        "Name,dept,Sex,Decision\n" + "".join(f"Zed{i},A,{'fm'[i > 3]},{'Admit' if i in (0, 4, 5) else 'Deny'}\n" for i in range(9)),
+        "Name,dept,Sex,Decision\n"
+        + "".join(
+            f"Zed{i},A,{'fm'[i > 3]},{'Admit' if i in (0, 4, 5) else 'Deny'}\n" for i in range(9)
+        ),
     ],
 )
 def test_init_drafts_a_config_that_works(folder, tmp_path, text):

@@ -21,7 +21,10 @@ def visit():
             page = browser.new_page(viewport={"width": width, "height": 800})
             for event in ("console", "pageerror", "dialog"):
                 page.on(event, lambda what: trouble.append(what))
-            page.on("request", lambda request: request.url.startswith("http") and trouble.append(request))
+            page.on(
+                "request",
+                lambda request: request.url.startswith("http") and trouble.append(request),
+            )
             page.goto(path.as_uri())
             return page
 
@@ -36,24 +39,37 @@ def number(text):
 @pytest.mark.parametrize("analysis", ["example", "awkward"])
 def test_the_page_says_what_the_tables_say(visit, request, analysis):
     folder = request.getfixturevalue(analysis)
-    page, contrasts = visit(folder.results / "report.html"), folder.table("contrasts").query("model == 'pooled'")
+    page, contrasts = (
+        visit(folder.results / "report.html"),
+        folder.table("contrasts").query("model == 'pooled'"),
+    )
     shown = page.eval_on_selector_all(
         ".tile",
         """tiles => tiles.map(tile => [
-            tile.closest('.cycle')?.dataset.cycle, tile.closest('.card').dataset.group, tile.dataset.estimand,
-            ...['.points', '.interval', '.chip'].map(part => tile.querySelector(part).textContent)])""",
+            tile.closest('.cycle')?.dataset.cycle,
+            tile.closest('.card').dataset.group, tile.dataset.estimand,
+            ...['.points', '.interval', '.chip'].map(s => tile.querySelector(s).textContent)])""",
     )
     assert len(shown) == len(contrasts)
     latest, rows = contrasts.cycle.iloc[-1], contrasts.set_index(["cycle", "group", "estimand"])
     for cycle, group, estimand, points, interval, verdict in shown:
         row = rows.loc[cycle or latest, group, estimand]
         figures = [number(text) for text in (points, *interval.split(" to "))]
-        assert figures == pytest.approx([100 * row[name] for name in ("mean", "lower", "upper")], abs=0.0501)
+        assert figures == pytest.approx(
+            [100 * row[name] for name in ("mean", "lower", "upper")], abs=0.0501
+        )
         assert verdict.startswith("Meaningfully") == (row.verdict in ("lower", "higher"))
-    sums = folder.table("counts").query("cycle == @latest").groupby("group")[["successes", "trials"]].sum()
+    sums = (
+        folder.table("counts")
+        .query("cycle == @latest")
+        .groupby("group")[["successes", "trials"]]
+        .sum()
+    )
     for rate in page.locator("#summary .rate").all():
         own = sums.loc[rate.get_attribute("data-group")]
-        assert number(rate.locator("b").inner_text()) == pytest.approx(100 * own.successes / own.trials, abs=0.0501)
+        assert number(rate.locator("b").inner_text()) == pytest.approx(
+            100 * own.successes / own.trials, abs=0.0501
+        )
 
 
 def test_the_examples_first_screen_fits_a_laptop(visit, example):
@@ -67,7 +83,9 @@ def test_on_a_phone_nothing_overflows_and_every_picture_has_alt_text(visit, awkw
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     assert page.locator("details:not([open])").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    pictures = page.eval_on_selector_all("img", "all => all.map(img => [img.naturalWidth, img.alt.length])")
+    pictures = page.eval_on_selector_all(
+        "img", "all => all.map(img => [img.naturalWidth, img.alt.length])"
+    )
     assert pictures
     assert all(width > 0 and alt > 20 for width, alt in pictures)
     assert "<script>alert(1)</script>" in page.inner_text("main")
@@ -79,6 +97,8 @@ def test_search_finds_strata_beyond_the_first_rows(visit, awkward):
     page.fill("#search", "DEPT 7 $x_1$")
     [row] = page.locator("#strata-table tbody tr").all()
     cells = row.locator("td").all_inner_texts()
-    expected = awkward.table("strata").query("stratum == 'Dept 7' and group == '$x_1$'")["mean"].iloc[-1]
+    expected = (
+        awkward.table("strata").query("stratum == 'Dept 7' and group == '$x_1$'")["mean"].iloc[-1]
+    )
     assert cells[:4] == ["Dept 7", "$x_1$", "19/60", "19/60"]
     assert number(cells[4]) == pytest.approx(100 * expected, abs=0.0501)

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 import openpyxl
 import pytest
-from support import evenhand
 
 from evenhand.catalogue import TABLES
 from evenhand.columns import COLUMNS
+from support import evenhand
 
 
 def test_every_column_is_explained_and_used():
@@ -18,7 +18,9 @@ def test_the_workbook_holds_the_tables(example):
     book = openpyxl.load_workbook(example.results / "summary.xlsx")
     sheet, table = book["Contrasts"], example.table("contrasts")
     column = [cell.value for cell in sheet[1]].index("Estimate")
-    assert [row[column].value for row in sheet.iter_rows(min_row=2)] == pytest.approx(list(table["mean"]))
+    assert [row[column].value for row in sheet.iter_rows(min_row=2)] == pytest.approx(
+        list(table["mean"])
+    )
     assert "%" in sheet.cell(2, column + 1).number_format
     assert ("Contrasts", "Estimate", "mean") in [row[:3] for row in book["Columns"].values]
 
@@ -36,7 +38,13 @@ def test_labels_stay_text_in_the_workbook_and_csvs(awkward):
 
 def test_labels_stay_text_in_figures_and_file_names(awkward):
     assert all(re.fullmatch(r"[\w/-]+\.\w+", name, re.ASCII) for name in awkward.files())
-    assert {path.name for path in awkward.path.iterdir()} <= {"config", "data.csv", "results", ".evenhand", ".snakemake"}
+    assert {path.name for path in awkward.path.iterdir()} <= {
+        "config",
+        "data.csv",
+        "results",
+        ".evenhand",
+        ".snakemake",
+    }
     drawings = [ElementTree.fromstring(data) for data in awkward.files("figures/*.svg").values()]
     texts = {text for drawing in drawings for text in drawing.itertext()}
     assert {"Points, $x_1$ minus plain", "Points, =1+1 minus plain"} <= texts
@@ -64,6 +72,8 @@ def test_no_strata_or_a_single_one(folder, stratum):
     data = {"group": "group", "successes": "yes", "trials": "n"} | stratum
     folder.write("dept,group,yes,n\nA,f,100,400\nA,m,250,500\nA,,3,12\n", data)
     assert "lower for 1 of 2 groups" in " ".join(evenhand("run", folder).split())
-    assert set(folder.table("contrasts").estimand) == ({"total", "direct", "indirect"} if stratum else {"total"})
+    assert set(folder.table("contrasts").estimand) == (
+        {"total", "direct", "indirect"} if stratum else {"total"}
+    )
     assert "no reported group" in (folder.results / "report.html").read_text()
     assert "Published" in evenhand("publish", folder)

@@ -1,15 +1,20 @@
 import pytest
-from support import evenhand
 
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
 from evenhand.tables import read_table
+from support import evenhand
 
 
 def test_the_truth_is_what_a_huge_sample_shows():
-    design = Design(strata=5, size=1e6, direct=[-5], interaction=0.3, skew=1, outliers=1, beta=1, delta=0.3)
+    design = Design(
+        strata=5, size=1e6, direct=[-5], interaction=0.3, skew=1, outliers=1, beta=1, delta=0.3
+    )
     [simulated] = simulate(design)
-    counts, truth = simulated.counts, {r["estimand"]: r["value"] for r in simulated.truth if not r["stratum"]}
+    counts, truth = (
+        simulated.counts,
+        {r["estimand"]: r["value"] for r in simulated.truth if not r["stratum"]},
+    )
     overall, rates = counts.y.sum(0) / counts.n.sum(0), counts.y / counts.n
     assert truth["total"] == pytest.approx(overall[1] - overall[0], abs=0.002)
     assert truth["direct"] == pytest.approx(counts.weights @ (rates[:, 1] - rates[:, 0]), abs=0.002)
@@ -37,5 +42,7 @@ def test_simulate_then_calibrate(folder):
 
 
 def test_an_impossible_design_is_refused(folder):
-    assert "outside 0 to 100%" in evenhand("simulate", folder, "--rate", 0.05, "--direct", -40, status=2)
+    assert "outside 0 to 100%" in evenhand(
+        "simulate", folder, "--rate", 0.05, "--direct", -40, status=2
+    )
     assert not folder.path.exists()

@@ -6,7 +6,13 @@ from scipy import integrate, stats
 from scipy.special import betaln
 
 from evenhand.config.settings import Meaningful
-from evenhand.small_samples.beta import Beta, gap_quantile, p_below, p_meaningfully_below, ratio_quantile
+from evenhand.small_samples.beta import (
+    Beta,
+    gap_quantile,
+    p_below,
+    p_meaningfully_below,
+    ratio_quantile,
+)
 from evenhand.small_samples.fisher import fisher_p
 
 
@@ -50,7 +56,8 @@ def test_agrees_with_the_finite_sum(first, second):
 
 
 @pytest.mark.parametrize(
-    ("first", "second"), [((4, 5), (80, 100)), ((0, 3), (0, 9)), ((7, 7), (2, 30)), ((12, 90), (1500, 10**4))]
+    ("first", "second"),
+    [((4, 5), (80, 100)), ((0, 3), (0, 9)), ((7, 7), (2, 30)), ((12, 90), (1500, 10**4))],
 )
 def test_intervals_and_meaningful_gaps_agree_with_adaptive_quadrature(first, second):
     x, y = posterior(first), posterior(second)
@@ -64,4 +71,6 @@ def test_intervals_and_meaningful_gaps_agree_with_adaptive_quadrature(first, sec
 @given(cells(12) | cells(10**5), cells(12) | cells(10**5))
 def test_fisher_agrees_with_scipy(first, second):
     expected = stats.fisher_exact([[y, n - y] for y, n in (first, second)]).pvalue
-    assert fisher_p(*np.array([[*first, *second]]).T) == pytest.approx(expected, rel=1e-6, abs=1e-250)
+    assert fisher_p(*np.array([[*first, *second]]).T) == pytest.approx(
+        expected, rel=1e-6, abs=1e-250
+    )

@@ -2,18 +2,24 @@ import json
 
 import numpy as np
 import pytest
-from support import evenhand
 
 from evenhand import InputError, compare
 from evenhand.small_samples.beta import Beta
+from support import evenhand
 
 
 def test_martians():
     result = compare({"Martians": (4, 5), "Earthlings": (80, 100)})
     martians, earthlings = result["Martians"], result["Earthlings"]
     assert (round(martians["p_below"], 4), round(martians["p_below_centred"], 3)) == (0.6413, 0.431)
-    assert (round(martians["rate_lower"], 6), round(martians["rate_upper"], 5)) == (0.418197, 0.93715)
-    assert (round(earthlings["rate_lower"], 5), round(earthlings["rate_upper"], 6)) == (0.72541, 0.856241)
+    assert (round(martians["rate_lower"], 6), round(martians["rate_upper"], 5)) == (
+        0.418197,
+        0.93715,
+    )
+    assert (round(earthlings["rate_lower"], 5), round(earthlings["rate_upper"], 6)) == (
+        0.72541,
+        0.856241,
+    )
     assert (martians["mode"], martians["verdict"]) == (0.8, "undetermined")
     assert Beta(5, 2).density(np.array([0.8, 0.2])) == pytest.approx([2.4576, 0.0384])
     swing = [martians[f"disparity_{name}"] for name in ("one_fewer", "index", "one_more")]
@@ -23,7 +29,11 @@ def test_martians():
 def test_ppg():
     row = compare({"group": (78, 200), "others": (5186, 9800)})["group"]  # 52.64% overall
     assert row["ppg"] == pytest.approx(0.39 - 0.5264)
-    assert (round(row["ppg_margin"], 6), row["ppg_flag"], row["ppg1_flag"]) == (0.069296, True, True)
+    assert (round(row["ppg_margin"], 6), row["ppg_flag"], row["ppg1_flag"]) == (
+        0.069296,
+        True,
+        True,
+    )
     assert compare({"group": (1, 10), "others": (90, 100)})["group"]["ppg1_flag"] is None
 
 
@@ -63,7 +73,8 @@ def test_edge_counts_give_a_value_or_an_explained_blank():
 
 
 @pytest.mark.parametrize(
-    ("counts", "message"), [((6, 5), "more than"), ((-1, 5), "negative"), ((1.5, 5), "whole"), (3, "two")]
+    ("counts", "message"),
+    [((6, 5), "more than"), ((-1, 5), "negative"), ((1.5, 5), "whole"), (3, "two")],
 )
 def test_impossible_counts(counts, message):
     with pytest.raises(InputError, match=message):
@@ -85,5 +96,7 @@ def test_the_table_has_classical_tests_and_names_disagreements(example):
     # Mantel and Haenszel's closed form gives 0.9047 for men against women.
     assert rows.cmh_odds_ratio[""] == pytest.approx(1 / 0.9047, abs=1e-3)
     assert rows.cmh_p[""] == pytest.approx(0.2169, abs=1e-3)
-    assert rows.p_below["B"] == pytest.approx(compare({"f": (17, 25), "m": (353, 560)})["f"]["p_below"])
+    assert rows.p_below["B"] == pytest.approx(
+        compare({"f": (17, 25), "m": (353, 560)})["f"]["p_below"]
+    )
     assert (rows.model_verdict[""], rows.disagreement[""]) == ("lower", "")

@@ -5,11 +5,14 @@ import subprocess
 import time
 
 import pytest
+
 from support import EVENHAND, evenhand
 
 
 def start_and_wait_for(folder, pattern):
-    run = subprocess.Popen([*EVENHAND, "run", str(folder)], stdout=subprocess.DEVNULL, start_new_session=True)
+    run = subprocess.Popen(
+        [*EVENHAND, "run", str(folder)], stdout=subprocess.DEVNULL, start_new_session=True
+    )
     while not any(folder.path.glob(pattern)):
         assert run.poll() is None, f"the run ended before {pattern} appeared"
         time.sleep(0.002)
@@ -18,7 +21,11 @@ def start_and_wait_for(folder, pattern):
 
 def test_a_run_killed_at_each_stage_finishes_with_the_same_results(example, folder):
     evenhand("init", folder)
-    stages = [".evenhand/plan.json", "results/cycles/*/*/*/draws.nc", "results/cycles/*/*/contrasts.csv"]
+    stages = [
+        ".evenhand/plan.json",
+        "results/cycles/*/*/*/draws.nc",
+        "results/cycles/*/*/contrasts.csv",
+    ]
     for stage in [*stages, "results/tables/contrasts.csv", "results/figures/*"]:
         run = start_and_wait_for(folder, stage)
         os.killpg(run.pid, signal.SIGKILL)
@@ -34,7 +41,9 @@ def test_a_run_that_could_not_write_finishes_later(example, folder, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     evenhand("init", folder)
-    assert subprocess.run([*EVENHAND, "run", str(folder)], preexec_fn=no_more_room, capture_output=True).returncode
+    assert subprocess.run(
+        [*EVENHAND, "run", str(folder)], preexec_fn=no_more_room, capture_output=True
+    ).returncode
     assert not folder.files("report.html")
     evenhand("run", folder)
     assert folder.files() == example.files()

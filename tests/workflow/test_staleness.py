@@ -6,12 +6,12 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, Folder, evenhand
 
 from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.workflow.plan import Plan
 from evenhand.workflow.provenance import Software
 from evenhand.workflow.steps import Steps
+from support import ROOT, Folder, evenhand
 
 DATA = "config/data/berkeley_1973.csv"
 DRAWS = "cycles/**/draws.nc"
@@ -47,7 +47,10 @@ def test_a_new_interval_population_reference_or_file_name_refits_nothing(example
     folder.tables()
     assert not folder.remade_since(before, DRAWS)
     total = folder.table("contrasts").iloc[0]
-    assert (total.group, total.upper - total.lower) == ("male", pytest.approx(1.349 * total.sd, rel=0.08))
+    assert (total.group, total.upper - total.lower) == (
+        "male",
+        pytest.approx(1.349 * total.sd, rel=0.08),
+    )
     assert "new" in set(folder.table("poststratification").population)
 
 
@@ -65,7 +68,9 @@ def test_an_edited_result_is_made_again(example, example_copy):
     assert example_copy.files() == example.files() | {"notes.txt": b"mine"}
 
 
-def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(example_copy, tmp_path):
+def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(
+    example_copy, tmp_path
+):
     install = tmp_path / "install"
     for name in ("scripts", "stan", "profiles"):
         shutil.copytree(ROOT / name, install / name)
@@ -73,7 +78,11 @@ def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(ex
 
     def remade():
         before, path = example_copy.stamps(), {"PYTHONPATH": str(install / "scripts")}
-        subprocess.run([sys.executable, "-m", "evenhand", "run", example_copy.path], env=os.environ | path, check=True)
+        subprocess.run(
+            [sys.executable, "-m", "evenhand", "run", example_copy.path],
+            env=os.environ | path,
+            check=True,
+        )
         return example_copy.remade_since(before)
 
     assert remade() == set()
@@ -96,9 +105,18 @@ def test_recipes_follow_programs_toolchain_and_libraries(example, monkeypatch):
     def refitted(other):
         return {name for name, _ in recipes(other) - recipes(software)}
 
-    edited = software.model_copy(update={"programs": software.programs | {"pooled_total": "edited"}})
+    edited = software.model_copy(
+        update={"programs": software.programs | {"pooled_total": "edited"}}
+    )
     assert refitted(edited) == {"fit_total.all.pooled", "fit_prior.total.pooled"}
     assert refitted(Software.installed(toolchain.model_copy(update={"cmdstan": "/moved"}))) == set()
-    assert len(refitted(Software.installed(toolchain.model_copy(update={"versions": {"cmdstan": "3"}})))) == 8
+    assert (
+        len(
+            refitted(
+                Software.installed(toolchain.model_copy(update={"versions": {"cmdstan": "3"}}))
+            )
+        )
+        == 8
+    )
     monkeypatch.setattr("evenhand.workflow.provenance.version", lambda library: "99")
     assert len(refitted(Software.installed(toolchain))) == 8

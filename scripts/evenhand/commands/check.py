@@ -48,5 +48,6 @@ def main(options: Namespace) -> None:
             )
     if len(merged) > ENTRIES_SHOWN:
         print(
-            f"and {len(merged) - ENTRIES_SHOWN:,} more merged labels, which a run lists in ledger.csv"
+            f"and {len(merged) - ENTRIES_SHOWN:,} more merged labels, which a"
+            " run lists in ledger.csv"
         )

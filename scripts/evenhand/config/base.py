@@ -23,5 +23,9 @@ OneOrMore = BeforeValidator(_as_list)
 
 class Block(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", validate_default=True, frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        validate_default=True,
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
     )

@@ -38,7 +38,7 @@ def strata_rows(effects: Effects, g: int, mix: Array) -> pd.DataFrame:
     counts, r, p = effects.counts, effects.r, effects.p
     summary = effects.summarise(estimands.in_strata(p, g, r))
     parts = estimands.indirect_parts(p, g, r, counts.weights, mix, effects.reference_mix)
-    both = (counts.n[:, [g, r]] > 0).all(1)
+    both = counts.shared(g, r)
     return pd.DataFrame(
         effects.names(g)
         | {"stratum": counts.strata}

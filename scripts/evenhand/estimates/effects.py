@@ -83,7 +83,7 @@ class Effects:
         )
 
     def raw_direct(self, g: int, weights: Array) -> float:
-        shared = (self.counts.n[:, [g, self.r]] > 0).all(1)
+        shared = self.counts.shared(g, self.r)
         return self.raw_rates(g, weights, shared) - self.raw_rates(self.r, weights, shared)
 
     def raw_total(self, g: int, mix: Array, reference_mix: Array) -> float:

@@ -25,7 +25,7 @@ def _rows_by_group(effects: Effects, applications: Array) -> list[dict[str, Any]
     def unsupported(g: int) -> float:
         return estimands.unsupported(n, g, g, applications[:, g])
 
-    for g in np.flatnonzero(applications.any(0)):
+    for g in np.flatnonzero(applications.any(0)).tolist():
         mix = applications[:, g]
         rate = estimands.average(effects.p[..., g], mix)
         shared = effects.names(g) | {"unsupported": unsupported(g)}

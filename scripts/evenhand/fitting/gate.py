@@ -64,7 +64,9 @@ def mixing(kind: str, names: list[str], draws: Array) -> pd.DataFrame:
     # While one thread is in ArviZ's Python loops, the other can sort.
     with ThreadPoolExecutor(2) as pool:
         figures = np.hstack(list(pool.map(_block_mixing, blocks)))
-    return pd.DataFrame({"parameter": names, "kind": kind, **dict(zip(MIXING, figures, strict=True))})
+    return pd.DataFrame(
+        {"parameter": names, "kind": kind, **dict(zip(MIXING, figures, strict=True))}
+    )
 
 
 def rank_histograms(quantities: dict[str, Array]) -> list[dict[str, Any]]:

@@ -26,7 +26,9 @@ class Pilot:
 class _Approximation:
     """The model with each binomial replaced by a normal that touches it at `log_odds`."""
 
-    def __init__(self, successes: Array, trials: Array, share: Array, priors: Mapping[str, float]):
+    def __init__(
+        self, successes: Array, trials: Array, share: Array, priors: Mapping[str, float]
+    ) -> None:
         self.successes, self.trials, self.priors = successes, trials, priors
         strata, groups = trials.shape
         self.axes = np.linalg.eigh(np.eye(groups) - 1 / groups)[1][:, 1:]

@@ -39,7 +39,7 @@ class Effort:
 
     @classmethod
     def for_attempt(cls, sampler: Sampler, attempt: int, parameters: int) -> "Effort":
-        """The first attempt trusts the pilot's metric. Each retry doubles the run, in finer steps."""
+        """The first trusts the pilot's metric. Each retry doubles the run, in finer steps."""
         # In a near-standard normal this gives steps of about 0.25 in any dimension. Fifteen of
         # those make a U-turn; longer ones overshoot, which slows the mixing of the tails.
         rejection = float(np.clip(0.0045 * parameters**0.5, 0.03, 0.4))
@@ -70,7 +70,7 @@ def sample(
     """Draws of the named variables and of `STATISTICS`, each as chain × draw × element."""
     rng = np.random.default_rng(seed)
     # An empty metric window leaves Stan to tune the step size alone.
-    fixed_metric = {
+    fixed_metric: dict[str, Any] = {
         "adapt_init_phase": 0,
         "adapt_metric_window": 0,
         "adapt_step_size": effort.warmup,
@@ -99,5 +99,6 @@ def sample(
             return _read(run, [*names, *STATISTICS.values()], effort.draws)
         except (RuntimeError, ValueError) as error:
             raise EvenhandError(
-                f"Stan did not finish. Is there room in {tempfile.gettempdir()}?\n{str(error)[:600]}"
+                "Stan did not finish. Is there room in"
+                f" {tempfile.gettempdir()}?\n{str(error)[:600]}"
             ) from error

@@ -56,10 +56,16 @@ def statement(rule: Publish) -> list[str]:
     return [
         f"No cell of fewer than {rule.min_cell} people is shown, nor any in which everybody had the"
         " same outcome.",
-        "Further cells are left out (complementary suppression), so that what is missing from any row"
-        f" or column is at least two cells and {rule.min_cell} people, with {rule.round_to} or more of each"
+        "Further cells are left out (complementary suppression), so that what"
+        " is missing from any row"
+        f" or column is at least two cells and {rule.min_cell} people, with"
+        f" {rule.round_to} or more of each"
         " outcome. Where that cannot be done, the total and its estimates are left out too.",
-        f"Counts are rounded to the nearest {rule.round_to}, and rates come from the rounded counts. Gaps are"
+        f"Counts are rounded to the nearest {rule.round_to}, and rates come from the"
+        " rounded counts. Gaps are"
         " rounded to whole points.",
-        "A missing row may be a small cell, an empty one, or one that is left out to protect another.",
+        (
+            "A missing row may be a small cell, an empty one, or one that is left"
+            " out to protect another."
+        ),
     ]

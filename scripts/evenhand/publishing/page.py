@@ -15,7 +15,9 @@ GROUPS_PICTURED = 8
 NOTHING = "No gap can be published without risk to the people counted."
 
 
-def _pictures(voice: Voice, contrasts: pd.DataFrame, cycles: list[str]) -> list[tuple[str, Picture]]:
+def _pictures(
+    voice: Voice, contrasts: pd.DataFrame, cycles: list[str]
+) -> list[tuple[str, Picture]]:
     pictures = []
     for group in contrasts[contrasts.cycle == cycles[-1]].group.unique()[:GROUPS_PICTURED]:
         own = contrasts[contrasts.group == group]
@@ -27,13 +29,19 @@ def _pictures(voice: Voice, contrasts: pd.DataFrame, cycles: list[str]) -> list[
 
 
 def public_page(
-    tables: dict[str, pd.DataFrame], config: Config, cycles: list[str], limits: list[str], rule: list[str]
+    tables: dict[str, pd.DataFrame],
+    config: Config,
+    cycles: list[str],
+    limits: list[str],
+    rule: list[str],
 ) -> str:
     voice = Voice(config, digits=0)
     sections: list[dict[str, Any]] = []
     for cycle in reversed(cycles):
         own = {name: table[table.cycle == cycle] for name, table in tables.items()}
-        cells = own["counts"].query("stratum != ''").merge(own["strata"], "left", ["stratum", "group"])
+        cells = (
+            own["counts"].query("stratum != ''").merge(own["strata"], "left", ["stratum", "group"])
+        )
         sections.append(
             {
                 "name": cycle,
@@ -45,5 +53,11 @@ def public_page(
                 "more": len(cells[ROWS_SHOWN:]),
             }
         )
-    values = {"config": config, "words": config.words, "voice": voice, "limits": limits, "rule": rule}
+    values = {
+        "config": config,
+        "words": config.words,
+        "voice": voice,
+        "limits": limits,
+        "rule": rule,
+    }
     return render("public.html", cycles=sections, several=len(cycles) > 1, **values)

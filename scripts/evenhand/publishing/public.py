@@ -1,7 +1,8 @@
-"""Write `results/public/`: first the tables that the rule allows, then a page made from those alone."""
+"""Write `results/public/`: the tables that the rule allows, then a page made from those alone."""
 
 import shutil
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,13 +27,15 @@ PUBLIC_TABLES = {
 
 def _coarse(table: pd.DataFrame) -> pd.DataFrame:
     """Whole points, with intervals rounded outwards."""
-    ways = {"mean": np.round, "lower": np.floor, "upper": np.ceil}
+    ways: dict[str, Any] = {"mean": np.round, "lower": np.floor, "upper": np.ceil}
     return table.assign(**{name: way(100 * table[name]) / 100 + 0.0 for name, way in ways.items()})
 
 
 def _rounded_cells(counts: Counts, which: np.ndarray, base: int) -> pd.DataFrame:
     cells = counts.table()[which[counts.n > 0]]
-    return cells.assign(successes=rounded(cells.successes, base), trials=rounded(cells.trials, base))
+    return cells.assign(
+        successes=rounded(cells.successes, base), trials=rounded(cells.trials, base)
+    )
 
 
 def _cycle_tables(results: Results, counts: Counts, rule: Disclosure) -> dict[str, pd.DataFrame]:
@@ -48,7 +51,11 @@ def _cycle_tables(results: Results, counts: Counts, rule: Disclosure) -> dict[st
         "counts": _rounded_cells(counts, rule.shown, base),
         "rates": rates.assign(rate=(rates.successes / rates.trials).round(2)),
         "contrasts": _coarse(contrasts),
-        "strata": _coarse(strata[(strata.verdict != "") & strata.group.isin(groups) & strata.reference.isin(groups)]),
+        "strata": _coarse(
+            strata[
+                (strata.verdict != "") & strata.group.isin(groups) & strata.reference.isin(groups)
+            ]
+        ),
     }
 
 
@@ -71,5 +78,7 @@ def write_public(folder: Path) -> str:
     page = public_page(written, results.config, results.fitted, Story(results).limits(), rule)
     (public / "report.html").write_text(page, encoding="utf-8")
     (public / "README.txt").write_text("\n".join(rule) + "\n", encoding="utf-8")
-    shown, hidden = (sum(getattr(r, kind).sum() for r in rules.values()) for kind in ("shown", "hidden"))
+    shown, hidden = (
+        sum(getattr(r, kind).sum() for r in rules.values()) for kind in ("shown", "hidden")
+    )
     return f"Published {shown:,} cells and withheld {hidden:,}."

@@ -49,7 +49,10 @@ class Dates:
         try:
             # A fixed default, so that a missing part cannot depend on today's date.
             moment = parser.parse(
-                text, default=datetime(2000, 1, 1), dayfirst=year_last and self.day_first, ignoretz=True
+                text,
+                default=datetime(2000, 1, 1),
+                dayfirst=year_last and self.day_first,
+                ignoretz=True,
             )
         except (ValueError, OverflowError):
             return text

@@ -38,7 +38,10 @@ def _open_workbook(path: Path, wanted: list[str], sheet: str | None) -> Table:
     names = [name for name in book.sheet_names if sheet is None or key(name) == key(sheet)]
     if sheet and not names:
         raise InputError(f"{path} has no sheet {sheet!r}. {suggestion(sheet, book.sheet_names)}")
-    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods") for name in names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=path.suffix.lower() != ".ods")
+        for name in names
+    }
     headers = {name: find_header(_sheet_rows(sheets[name], HEAD_ROWS), wanted) for name in names}
     best = max(names, key=lambda name: headers[name][0])
     found = headers[best][0][0]

@@ -46,7 +46,9 @@ def _refuse_or_drop(rows: Rows, which: pd.Series, numbers: dict[str, pd.DataFram
         return
     drop = f"`{rows.setting}.incomplete: drop`"
     advice = {
-        MASKED: f"These counts are masked. Get the real ones, or leave their cells out with {drop}:",
+        MASKED: (
+            f"These counts are masked. Get the real ones, or leave their cells out with {drop}:"
+        ),
         BLANK: f"These counts are blank. If that means none, set `{rows.setting}.blank: zero`;"
         f" to leave their cells out, set {drop}:",
     }
@@ -154,7 +156,8 @@ def usable_cells(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
         unknown = " (and more, whose number is masked or blank)" if gone.trials.isna().any() else ""
         rows.note(
             CAUTION,
-            f"{group}: {gone.trials.sum():,.0f} of {own.trials.sum():,.0f} applications{unknown} were"
+            f"{group}: {gone.trials.sum():,.0f} of {own.trials.sum():,.0f}"
+            f" applications{unknown} were"
             " left out with incomplete cells. Such cells tend to be those with few successes.",
         )
     usable = ~cells.incomplete & (cells.trials > 0)

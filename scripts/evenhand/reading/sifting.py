@@ -13,7 +13,7 @@ FEW_ROWS = 10
 
 
 def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
-    """Leave out empty rows, repeated headers and notes. `readable` knows a real outcome or count."""
+    """Leave out empty rows, repeated headers and notes. `readable` knows a real outcome."""
     columns = [*rows.labels, *rows.values]
 
     def table(names: list[str], function: Callable[[str], object]) -> pd.DataFrame:

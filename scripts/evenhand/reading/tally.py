@@ -51,7 +51,8 @@ def _merge(parts: list[pa.Table], keys: list[str], table: Table, labels: list[st
     for column in labels:
         if pc.count_distinct(merged[field(column)]).as_py() > HOPELESS_LABELS:
             raise InputError(
-                f"{table.name}: the column {column!r} has over {HOPELESS_LABELS:,} different values,"
+                f"{table.name}: the column {column!r} has over"
+                f" {HOPELESS_LABELS:,} different values,"
                 " so it looks like an id. Choose a column that many rows share."
             )
     if len(merged) > MAX_DISTINCT_ROWS:

@@ -72,10 +72,13 @@ class _Totals:
         own = self.values.groupby(self._number([])).transform("sum")
         over = self.worded.copy()
         for column in self.labels:
-            # A pivot table's "Law Total" adds up the rows of Law, over the labels that it leaves blank.
+            # A pivot table's "Law Total" adds up Law's rows, over the labels that it leaves blank.
             stem = self.keys[column].str.replace(r"(sub)?totals?$", "", regex=True)
             scoped = over[column] & (stem != "") & stem.isin(self.keys[column][~worded])
-            self.keys[column], over[column] = stem.where(scoped, self.keys[column]), over[column] & ~scoped
+            self.keys[column], over[column] = (
+                stem.where(scoped, self.keys[column]),
+                over[column] & ~scoped,
+            )
         in_use = [column in self.rows.labels for column in self.labels]
         blanks = (self.labels == "") & in_use  # a grand total leaves its other labels blank
         for margins in (over, over | blanks):

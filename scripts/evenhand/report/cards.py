@@ -60,7 +60,11 @@ class Voice:
         return f"{abs(100 * gap):.{self.digits}f} points"
 
     def verdict(self, verdict: str) -> str:
-        names = {NEGLIGIBLE: "Too small to matter", UNDETERMINED: "May or may not matter", "": "No verdict"}
+        names = {
+            NEGLIGIBLE: "Too small to matter",
+            UNDETERMINED: "May or may not matter",
+            "": "No verdict",
+        }
         return names.get(verdict, f"Meaningfully {verdict}")
 
     def tone(self, verdict: str) -> str:
@@ -80,7 +84,10 @@ class Voice:
         if row.verdict == "":
             return f"this model gives no verdict on whether {subject} differs{between}"
         if abs(getattr(row, "p_negative", 0.5) - 0.5) >= LIKELY - 0.5:
-            return f"{subject} is probably {way} for {group}{against}, but perhaps too little to matter"
+            return (
+                f"{subject} is probably {way} for {group}{against}, but perhaps"
+                " too little to matter"
+            )
         return f"the numbers cannot tell whether {subject} differs enough{between} to matter"
 
     def _many_groups(self, rows: pd.DataFrame, subject: str, in_full: bool) -> str:
@@ -90,7 +97,10 @@ class Voice:
             return f"{subject} is meaningfully {' and '.join(clear)} of {len(rows)} groups{against}"
         if (rows.verdict == NEGLIGIBLE).all():
             return f"{subject} differs too little to matter for all {len(rows)} groups{against}"
-        return f"the numbers cannot tell whether {subject} differs enough to matter for any group{against}"
+        return (
+            f"the numbers cannot tell whether {subject} differs enough to matter"
+            f" for any group{against}"
+        )
 
     def headline(self, contrasts: pd.DataFrame) -> list[str]:
         """A sentence on the overall gap and, where there are strata, one on the gap within them."""
@@ -102,7 +112,9 @@ class Voice:
         for estimand, opening, subject in parts:
             rows, first = contrasts[contrasts.estimand == estimand], estimand == "total"
             if len(rows) == 1:
-                lines.append(f"{opening}, {self._one_group(next(rows.itertuples()), subject, first)}.")
+                lines.append(
+                    f"{opening}, {self._one_group(next(rows.itertuples()), subject, first)}."
+                )
             elif len(rows):
                 lines.append(f"{opening}, {self._many_groups(rows, subject, first)}.")
         return lines

@@ -19,4 +19,6 @@ def failure_page(results: Path, attempts: pd.DataFrame) -> str:
         folder = cycle_folder(fit.cycle, results) / fit.model / fit.effect
         tables = (read_table(folder / f"{name}.csv") for name in ("parameters", "ranks"))
         pictures.append((fit, mixing_pictures(*tables)))
-    return render("failure.html", attempts=attempts, failed=failed, fits=len(last), pictures=pictures)
+    return render(
+        "failure.html", attempts=attempts, failed=failed, fits=len(last), pictures=pictures
+    )

@@ -29,7 +29,9 @@ class Picture:
 
 def describe_gaps(voice: Voice, rows: pd.DataFrame, labels: list[str]) -> str:
     pairs = zip(labels, rows.itertuples(), strict=True)
-    return "; ".join(f"{label}: {voice.points(row.mean)} points ({voice.span(row)})" for label, row in pairs)
+    return "; ".join(
+        f"{label}: {voice.points(row.mean)} points ({voice.span(row)})" for label, row in pairs
+    )
 
 
 def decomposition_picture(voice: Voice, contrasts: pd.DataFrame) -> tuple[Figure, str]:
@@ -75,16 +77,20 @@ class Gallery:
         if not results.stratified:
             return drawn
 
-        own = results.strata_by_concern.query("group == @group")
+        own = results.strata_by_concern[results.strata_by_concern.group == group]
         drawn["simpson"] = (
             strata.simpson(own, voice),
             f"The share {words.success} in each of {len(own):,} {words.strata}, against where"
-            f" {voice.who(group)} and {voice.who(voice.reference)} are. The table below has the figures.",
+            f" {voice.who(group)} and {voice.who(voice.reference)} are. The table below has"
+            " the figures.",
         )
         top = own[own.verdict != ""].head(FOREST_ROWS).sort_values("mean", kind="stable")
         if len(top):
             said = describe_gaps(voice, top, list(top.stratum))
-            drawn["strata"] = gaps.forest(top, list(top.stratum), voice), f"Gaps by {words.stratum}. {said}."
+            drawn["strata"] = (
+                gaps.forest(top, list(top.stratum), voice),
+                f"Gaps by {words.stratum}. {said}.",
+            )
         direct = contrasts[contrasts.estimand == "direct"]
         row = direct.iloc[0]
         drawn["spread"] = (
@@ -92,8 +98,13 @@ class Gallery:
             f"A histogram of gaps, mostly from {phrases.span(row.spread_lower, row.spread_upper)}"
             f" points, above the interval of their average, {voice.span(row)}.",
         )
-        targets = results.rows("poststratification", group=group, estimand="direct").dropna(subset="mean")
-        names = {mix: f"The mix of {voice.who(who)}" for mix, who in ((OWN_MIX, group), (REFERENCE_MIX, voice.reference))}
+        targets = results.rows("poststratification", group=group, estimand="direct").dropna(
+            subset="mean"
+        )
+        names = {
+            mix: f"The mix of {voice.who(who)}"
+            for mix, who in ((OWN_MIX, group), (REFERENCE_MIX, voice.reference))
+        }
         targets = pd.concat([direct.assign(population=f"The mix of all {words.people}"), targets])
         labels = [names.get(name, name) for name in targets.population]
         said = describe_gaps(voice, targets, labels)
@@ -109,23 +120,34 @@ class Gallery:
 
     def small_cell(self, cell: pd.Series) -> Picture:
         results, reference = self.results, self.voice.reference
-        rows = results.rows("small_samples", stratum=cell.stratum).set_index("group").loc[[cell.group, reference]]
+        rows = (
+            results.rows("small_samples", stratum=cell.stratum)
+            .set_index("group")
+            .loc[[cell.group, reference]]
+        )
         counts = {row.Index: (row.successes, row.trials) for row in rows.itertuples()}
         label = f"Share {results.words.success}" + (f", {cell.stratum}" if cell.stratum else "")
         said = "; ".join(
             f"{row.Index}: {phrases.percent(row.rate_lower)} to {phrases.percent(row.rate_upper)}"
             for row in rows.itertuples()
         )
-        figure = small_groups.densities(counts, reference, results.config.priors.small_samples, label)
+        figure = small_groups.densities(
+            counts, reference, results.config.priors.small_samples, label
+        )
         return self._add(figure, f"Curves of the plausible rates. {said}.", "small-groups")
 
     def for_reviewer(self) -> dict[str, Picture]:
         results = self.results
         cells = results.rows("predictive")
         cells = cells[(cells.stratum != "") == results.stratified]
-        said = f"Observed against predicted rates for {len(cells):,} cells; {cells.surprising.sum()} are missed."
+        said = (
+            f"Observed against predicted rates for {len(cells):,} cells;"
+            f" {cells.surprising.sum()} are missed."
+        )
         return {
-            "priors": self._add(checks.priors(results["prior_histograms"]), "Prior predictive rates and gaps."),
+            "priors": self._add(
+                checks.priors(results["prior_histograms"]), "Prior predictive rates and gaps."
+            ),
             "predictive": self._add(checks.predictive(cells, results.words.success), said),
             **mixing_pictures(results.fit_table("parameters"), results.fit_table("ranks")),
         }

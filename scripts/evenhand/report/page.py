@@ -35,7 +35,7 @@ def _strata_rows(results: Results, story: Story) -> list[list[str]]:
 
 
 def _small_cells(results: Results) -> pd.DataFrame:
-    """Cells with a comparison: where flag and model disagree first, then the smallest of five or more."""
+    """Where flag and model disagree first, then the smallest cells of five or more."""
     cells = results.rows("small_samples").query("verdict != ''")
     cells = cells.assign(agree=cells.disagreement == "", tiny=cells.trials < 5)
     return cells.sort_values(["agree", "tiny", "trials"], kind="stable")

@@ -35,7 +35,16 @@ def render(template: str, **values: Any) -> str:
         "number": _number,
         "records": _records,
         "is_set": lambda flag: flag is not pd.NA and bool(flag),
-        **{f.__name__: f for f in (phrases.percent, phrases.points, phrases.chance, phrases.level, phrases.signed)},
+        **{
+            f.__name__: f
+            for f in (
+                phrases.percent,
+                phrases.points,
+                phrases.chance,
+                phrases.level,
+                phrases.signed,
+            )
+        },
     }
     script = (TEMPLATES / "page.js").read_text(encoding="utf-8")
     script_hash = b64encode(sha256(script.encode()).digest()).decode()

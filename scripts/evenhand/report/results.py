@@ -43,7 +43,9 @@ class Results:
     def fit_table(self, name: str) -> pd.DataFrame:
         """A table that is kept beside the headline fit."""
         effect = "direct" if self.stratified else "total"
-        return read_table(cycle_folder(self.latest, self.folder) / self.model / effect / f"{name}.csv")
+        return read_table(
+            cycle_folder(self.latest, self.folder) / self.model / effect / f"{name}.csv"
+        )
 
     @cached_property
     def fitted(self) -> list[str]:
@@ -81,5 +83,7 @@ class Results:
         rows = self.rows("strata")
         clear = rows.verdict.isin([LOWER, HIGHER])
         chance = rows[["p_lower", "p_higher"]].max(axis=1).where(rows.verdict != "", -1)
-        rows = rows.assign(clear=clear, chance=chance, concern=rows.people.abs().where(clear, chance))
+        rows = rows.assign(
+            clear=clear, chance=chance, concern=rows.people.abs().where(clear, chance)
+        )
         return rows.sort_values(["clear", "concern"], ascending=False, kind="stable")

@@ -26,24 +26,37 @@ class Story(Voice):
     def _in_people(self, gaps: dict[str, Any], brief: bool) -> str:
         def people(row: Any) -> str:
             count, way = round(abs(row.people)), "fewer" if row.people < 0 else "more"
-            ends = " to ".join(phrases.signed(end, 0) for end in (row.people_lower, row.people_upper))
-            return (f"about {count:,} {way}" if count else "no more or fewer") + f" ({ends})" * (not brief)
+            ends = " to ".join(
+                phrases.signed(end, 0) for end in (row.people_lower, row.people_upper)
+            )
+            return (f"about {count:,} {way}" if count else "no more or fewer") + f" ({ends})" * (
+                not brief
+            )
 
         words, direct = self.words, gaps.get("direct")
         opening = f"In people, that is {people(gaps['total'])} {words.success}"
         if brief:
-            return opening + (f" overall, and {people(direct)} within {words.strata}." if direct else ".")
-        within = f", and {people(direct)} than at their rates in the same {words.strata}" if direct else ""
+            return opening + (
+                f" overall, and {people(direct)} within {words.strata}." if direct else "."
+            )
+        within = (
+            f", and {people(direct)} than at their rates in the same {words.strata}"
+            if direct
+            else ""
+        )
         return f"{opening} than at the overall rate for {self.who(self.reference)}{within}."
 
     def _sorting(self, row: Any) -> str:
         return (
             f"The group is more often in"
-            f" {self.words.strata} with a {'low' if row.mean < 0 else 'high'} share {self.words.success}."
+            f" {self.words.strata} with a {'low' if row.mean < 0 else 'high'}"
+            f" share {self.words.success}."
         )
 
     def _change(self, cycle: str, group: str) -> list[str]:
-        rows = self.results.rows("changes", cycle=cycle, group=group).query("estimand != 'indirect'")
+        rows = self.results.rows("changes", cycle=cycle, group=group).query(
+            "estimand != 'indirect'"
+        )
         if (rows := rows.dropna(subset="mean")).empty:
             return []
         said = {LOWER: " (a clear fall)", HIGHER: " (a clear rise)"}
@@ -67,7 +80,8 @@ class Story(Voice):
             if "direct" in gaps and gaps["direct"].unsupported > MUCH_UNSUPPORTED:
                 card.sentences.append(
                     f"{phrases.percent(gaps['direct'].unsupported, 0)} of the gap within"
-                    f" {self.words.strata} is extrapolated to where one of the two groups has nobody."
+                    f" {self.words.strata} is extrapolated to where one of the"
+                    " two groups has nobody."
                 )
             card.sentences += dict.fromkeys(row.note for row in gaps.values() if row.note)
             cards.append(card)
@@ -80,17 +94,27 @@ class Story(Voice):
         several = rows.group.nunique() > 1
         named = rows[rows.clear | (rows.chance >= WORTH_WATCHING)].head(STRATA_NAMED)
         if named.empty:
-            return [f"No {words.stratum} stands out. A small one could still have a gap that its numbers cannot show."]
+            return [
+                f"No {words.stratum} stands out. A small one could still have a gap that"
+                " its numbers cannot show."
+            ]
         lines = [
-            f"In {self.place(row.stratum)}, {self.size(row.mean)} {LOWER if row.mean < 0 else HIGHER} for"
+            f"In {self.place(row.stratum)}, {self.size(row.mean)}"
+            f" {LOWER if row.mean < 0 else HIGHER} for"
             f" {self.who(row.group)} ({self.span(row)})"
-            + ("." if row.clear else f"; {phrases.chance(row.chance)} likely to matter, short of a verdict.")
+            + (
+                "."
+                if row.clear
+                else f"; {phrases.chance(row.chance)} likely to matter, short of a verdict."
+            )
             for row in named.itertuples()
         ]
         if rows.clear.sum() > STRATA_NAMED:
             lower, higher = ((rows.verdict == way).sum() for way in (LOWER, HIGHER))
             what = "comparisons" if several else words.strata
-            lines.append(f"Of {len(rows):,} {what}, {lower:,} are meaningfully lower and {higher:,} higher.")
+            lines.append(
+                f"Of {len(rows):,} {what}, {lower:,} are meaningfully lower and {higher:,} higher."
+            )
         return lines
 
     def limits(self) -> list[str]:
@@ -99,13 +123,15 @@ class Story(Voice):
             " nothing of anybody's qualifications."
         ]
         if self.results.stratified:
-            lines.append(f"A gap that comes from {self.words.sorting} may itself have unfair causes.")
+            lines.append(
+                f"A gap that comes from {self.words.sorting} may itself have unfair causes."
+            )
         return lines
 
     def notices(self) -> list[str]:
         """Cycles that were not fitted, and the ledger's cautions."""
-        lines, results = [], self.results
-        for cycle in results["cycles"].query("status != @FITTED").itertuples():
+        lines, results, cycles = [], self.results, self.results["cycles"]
+        for cycle in cycles[cycles.status != FITTED].itertuples():
             line = f"{self.words.cycle.capitalize()} {cycle.cycle} was not fitted: {cycle.status}."
             forecast = results.rows("forecast", cycle=cycle.cycle, stratum="")
             if cycle.status == PENDING and len(forecast):
@@ -114,13 +140,18 @@ class Story(Voice):
                     f" ({row.expected_lower:,.0f} to {row.expected_upper:,.0f})"
                     for row in forecast.itertuples()
                 ]
-                line += f" Expected {self.words.success} at the rates of {cycle.previous}: {'; '.join(expected)}."
+                line += (
+                    f" Expected {self.words.success} at the rates of {cycle.previous}:"
+                    f" {'; '.join(expected)}."
+                )
             lines.append(line)
         return lines + results.cautions
 
     def calibration(self) -> list[str]:
         lines = []
-        for row in self.results["calibration"].itertuples() if self.results.has("calibration") else []:
+        for row in (
+            self.results["calibration"].itertuples() if self.results.has("calibration") else []
+        ):
             reach = (
                 "No gap that was tried is found 80% of the time."
                 if np.isnan(row.detectable_gap)
@@ -143,7 +174,10 @@ def findings(results: Results) -> list[str]:
     lines = [opening + " ".join(story.headline(results.rows("contrasts")))]
     cards = story.cards(latest)
     for card in cards[:GROUPS_IN_TERMINAL]:
-        lines += ["", f"{card.group} {rates[card.group]}, {story.reference} {rates[story.reference]}"]
+        lines += [
+            "",
+            f"{card.group} {rates[card.group]}, {story.reference} {rates[story.reference]}",
+        ]
         width = max(len(tile.title) for tile in card.tiles)
         lines += [
             f"  {tile.title:<{width}} {tile.points:>6} points ({tile.interval})  "

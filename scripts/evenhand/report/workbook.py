@@ -16,22 +16,30 @@ from evenhand.report.story import findings
 FORMATS = {COUNT: "#,##0", NUMBER: "#,##0.000", SHARE: "0.0%", GAP: "+0.0%;-0.0%;0.0%", TEXT: "@"}
 LEFT_TO_CSV = ("spread", "prior_histograms")  # bins that only a figure needs
 MOST_ROWS = 1_000_000  # Excel's limit, nearly
-RESTRICTED = "RESTRICTED: this workbook shows small cells. For a copy to hand out, run evenhand publish."
+RESTRICTED = (
+    "RESTRICTED: this workbook shows small cells. For a copy to hand out, run evenhand publish."
+)
 
 
 def _sheet_name(table: str) -> str:
     return table.replace("_", " ").capitalize()
 
 
-def _write_sheet(book: Any, name: str, table: pd.DataFrame, headings: list[str], kinds: list[str]) -> None:
+def _write_sheet(
+    book: Any, name: str, table: pd.DataFrame, headings: list[str], kinds: list[str]
+) -> None:
     sheet = book.add_worksheet(name)
     heading = book.add_format({"bold": True, "text_wrap": True, "bottom": 1, "valign": "bottom"})
     writers, columns = [], []
     for index, (column, kind) in enumerate(zip(table, kinds, strict=True)):
         width = min(max(table[column].str.len().max(), 10) + 2, 70) if kind == TEXT else 13
-        sheet.set_column(index, index, width, book.add_format({"num_format": FORMATS.get(kind, "General")}))
+        sheet.set_column(
+            index, index, width, book.add_format({"num_format": FORMATS.get(kind, "General")})
+        )
         # write_string never makes a formula or a link of what users typed.
-        writers.append({TEXT: sheet.write_string, FLAG: sheet.write_boolean}.get(kind, sheet.write_number))
+        writers.append(
+            {TEXT: sheet.write_string, FLAG: sheet.write_boolean}.get(kind, sheet.write_number)
+        )
         values = table[column].replace(["", np.inf, -np.inf], None)
         columns.append(values.astype(object).where(values.notna(), None).tolist())
     sheet.set_row(0, 32)
@@ -54,21 +62,37 @@ def write_workbook(results: Results, path: Path) -> None:
         if len(results[name]) > MOST_ROWS
     ]
     with xlsxwriter.Workbook(path, {"constant_memory": True}) as book:
-        book.set_properties({"created": datetime(2000, 1, 1)})  # so that equal runs give equal files
+        book.set_properties(
+            {"created": datetime(2000, 1, 1)}
+        )  # so that equal runs give equal files
         first = book.add_worksheet("Findings")
         first.set_column(0, 0, 120, book.add_format({"text_wrap": True}))
         for row, line in enumerate(lines):
-            first.write_string(row, 0, line, None if row else book.add_format({"bold": True, "size": 14}))
+            first.write_string(
+                row, 0, line, None if row else book.add_format({"bold": True, "size": 14})
+            )
         for name in names:
             about = [COLUMNS[column] for column in results[name]]
-            headings, kinds = [column.heading for column in about], [column.kind for column in about]
+            headings, kinds = (
+                [column.heading for column in about],
+                [column.kind for column in about],
+            )
             _write_sheet(book, _sheet_name(name), results[name].tail(MOST_ROWS), headings, kinds)
         glossary = [
             row
             for name in names
             for row in [
                 (_sheet_name(name), "", "", TABLES[name].description),
-                *((_sheet_name(name), COLUMNS[c].heading, c, COLUMNS[c].meaning) for c in results[name]),
+                *(
+                    (_sheet_name(name), COLUMNS[c].heading, c, COLUMNS[c].meaning)
+                    for c in results[name]
+                ),
             ]
         ]
-        _write_sheet(book, "Columns", pd.DataFrame(glossary), ["Sheet", "Column", "Name in the CSV", "Meaning"], [TEXT] * 4)
+        _write_sheet(
+            book,
+            "Columns",
+            pd.DataFrame(glossary),
+            ["Sheet", "Column", "Name in the CSV", "Meaning"],
+            [TEXT] * 4,
+        )

@@ -57,7 +57,7 @@ def replicate_rows(effects: Effects, gaps: Array) -> list[dict[str, Any]]:
     for g, group in effects.others:
         gap = estimands.direct(p, g, r, counts.weights)
         row = effects.average_row(g, effect, gap, effects.raw_direct(g, counts.weights), 0, effect)
-        shared = (counts.n[:, [g, r]] > 0).all(1) & counts.stratified
+        shared = counts.shared(g, r) & counts.stratified
         in_strata = np.array(effects.summarise.judge(estimands.in_strata(p, g, r))["verdict"])
         alarms = np.isin(in_strata[shared], [LOWER, HIGHER])
         rows.append(

@@ -108,7 +108,7 @@ def simulate(design: Design) -> list[Simulated]:
     cycles = []
     for index in range(design.cycles):
         trials = rng.multinomial(applicants.astype(int), mix.T).T
-        weights, used = trials.sum(1) / trials.sum(), trials.any(1)
+        weights, used = trials.sum(1) / trials.sum(), trials.sum(1) > 0
         others = [
             _group_rates(design, level, weights, *each)
             for each in zip(points, noise[1:], strict=True)

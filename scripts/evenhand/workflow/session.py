@@ -43,7 +43,8 @@ def _refuse_reference_drift(study: Study, last: Manifest | None) -> None:
     still_there = any(last.reference in counts.groups for counts in cycles)
     if continues and still_there and last.reference != study.reference:
         raise InputError(
-            f"The last run compared against {last.reference!r}, but the oldest cycle has changed and"
+            f"The last run compared against {last.reference!r}, but the oldest"
+            " cycle has changed and"
             f" its largest group is {study.reference!r}. Set `reference` to the one that you want."
         )
 

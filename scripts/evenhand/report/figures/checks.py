@@ -18,7 +18,12 @@ def _grid(titles: list[str], top: float = 0) -> tuple[Figure, list[Axes]]:
     figure, panels = style.canvas(top + PANEL * lines), []
     for index, title in enumerate(titles):
         line, column = divmod(index, 2)
-        margins = 16 + 210 * column, 230 - 210 * column, top + PANEL * line + 24, PANEL * (lines - line - 1) + 22
+        margins = (
+            16 + 210 * column,
+            230 - 210 * column,
+            top + PANEL * line + 24,
+            PANEL * (lines - line - 1) + 22,
+        )
         axes = style.panel(figure, *margins)
         axes.annotate(style.shorten(title, 28), (0, 1), (-12, 7), "axes fraction", "offset points")
         axes.set(yticks=[], xticks=[])
@@ -36,7 +41,9 @@ def _distinct(x: pd.Series, y: pd.Series) -> pd.Series:
 def priors(histograms: pd.DataFrame) -> Figure:
     quantities = sorted(histograms.quantity.unique(), key=lambda name: "gap" in name)
     figure, panels = _grid([name.capitalize() for name in quantities], top=22)
-    looks = dict(zip(histograms.model.unique(), [(GROUP, "-", "━"), (REFERENCE, "--", "╌")], strict=False))
+    looks = dict(
+        zip(histograms.model.unique(), [(GROUP, "-", "━"), (REFERENCE, "--", "╌")], strict=False)
+    )
     for axes, quantity in zip(panels, quantities, strict=True):
         for model, rows in histograms[histograms.quantity == quantity].groupby("model", sort=False):
             axes.plot(rows.value, rows.share, looks[model][1], color=looks[model][0])
@@ -68,7 +75,9 @@ def ranks(histograms: pd.DataFrame) -> Figure:
     names = list(histograms.parameter.unique())
     figure, panels = _grid(names)
     for axes, name in zip(panels, names, strict=True):
-        heights = histograms[histograms.parameter == name].pivot(index="chain", columns="bin", values="draws")
+        heights = histograms[histograms.parameter == name].pivot(
+            index="chain", columns="bin", values="draws"
+        )
         for place, row in enumerate(heights.to_numpy(float) / (1.25 * heights.max().max())):
             colour = (MUTED, PALE)[place % 2]
             axes.stairs(place + row, baseline=place, fill=True, color=colour, linewidth=0)
@@ -79,7 +88,9 @@ def ranks(histograms: pd.DataFrame) -> Figure:
 def predictive(cells: pd.DataFrame, success: str) -> Figure:
     figure = style.canvas(300)
     axes = style.panel(figure, left=44, right=22, top=48)
-    expected, observed = ((cells[name] / cells.trials).astype(float) for name in ("expected", "successes"))
+    expected, observed = (
+        (cells[name] / cells.trials).astype(float) for name in ("expected", "successes")
+    )
     missed = cells.surprising.to_numpy(bool)
     shown = ~missed & _distinct(expected, observed)
     ends = np.array([min(expected.min(), observed.min()), max(expected.max(), observed.max())])

@@ -21,7 +21,9 @@ def axis_label(voice: Voice, group: str) -> str:
     return f"Points, {style.shorten(group, 22)} minus {style.shorten(voice.reference, 22)}"
 
 
-def _row_axes(rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: float) -> tuple[Figure, Axes]:
+def _row_axes(
+    rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: float
+) -> tuple[Figure, Axes]:
     """Short labels stand beside their marks, and long ones above them."""
     beside = max(map(style.width, labels)) <= BESIDE
     figure = style.canvas((26 if beside else row) * len(rows) + 52)
@@ -41,12 +43,18 @@ def _row_axes(rows: pd.DataFrame, labels: Sequence[str], voice: Voice, row: floa
 
 @styled
 def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
-    paths = {"direct": ("", style.DIRECT), "indirect": ("+ ", style.INDIRECT), "total": ("= ", MUTED)}
+    paths = {
+        "direct": ("", style.DIRECT),
+        "indirect": ("+ ", style.INDIRECT),
+        "total": ("= ", MUTED),
+    }
     rows = contrasts.set_index("estimand").loc[[e for e in paths if e in set(contrasts.estimand)]]
     labels = [paths[e][0] * (len(rows) == len(paths)) + voice.titles[e] for e in rows.index]
     figure, axes = _row_axes(rows, labels, voice, 56)
     places = np.arange(len(rows))
-    axes.barh(places, rows["mean"], 0.36, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2)
+    axes.barh(
+        places, rows["mean"], 0.36, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2
+    )
     axes.hlines(places, rows.lower, rows.upper, INK, linewidth=1.6, zorder=3)
     return figure
 
@@ -56,9 +64,13 @@ def forest(rows: pd.DataFrame, labels: Sequence[str], voice: Voice) -> Figure:
     """Estimates with intervals. A filled, coloured dot has a verdict of lower or higher."""
     figure, axes = _row_axes(rows, labels, voice, ROW)
     clear, places = rows.verdict.isin([LOWER, HIGHER]), np.arange(len(rows))
-    axes.hlines(places, rows.lower, rows.upper, np.where(clear, GROUP, PALE), linewidth=3, zorder=2)
+    axes.hlines(
+        places, rows.lower, rows.upper, np.where(clear, GROUP, PALE).tolist(), linewidth=3, zorder=2
+    )
     faces, edges = np.where(clear, GROUP, "white"), np.where(clear, GROUP, INK)
-    axes.scatter(rows["mean"], places, 48, faces, edgecolors=edges, linewidths=1.4, zorder=3)
+    axes.scatter(
+        rows["mean"], places, 48, faces, edgecolors=edges.tolist(), linewidths=1.4, zorder=3
+    )
     return figure
 
 
@@ -93,7 +105,9 @@ def trend(contrasts: pd.DataFrame, cycles: list[str], voice: Voice) -> Figure:
     axes.set_xticks(ticks, [style.shorten(cycles[tick], 14) for tick in ticks])
     axes.set_xlim(-0.5 - len(cycles) / 30, len(cycles) - 0.5 + len(cycles) / 16)
     style.scale(axes, "y", axis_label(voice, contrasts.group.iloc[0]))
-    style.key(figure, [(f"{look[2]} {voice.titles[name]}", look[0]) for name, look in series.items()])
+    style.key(
+        figure, [(f"{look[2]} {voice.titles[name]}", look[0]) for name, look in series.items()]
+    )
     return figure
 
 
@@ -106,8 +120,14 @@ def confounding(rows: pd.DataFrame, voice: Voice) -> Figure:
     levels = style.MaxNLocator(9, symmetric=True, steps=[1, 2, 5, 10]).tick_values(-reach, reach)
     axes.contourf(grid.columns, grid.index, grid, levels, cmap="PuOr", alpha=0.5, antialiased=True)
     widths = [2 if abs(level) < 1e-9 else 0.5 for level in levels]
-    lines = axes.contour(grid.columns, grid.index, grid, levels, colors=INK, linewidths=widths, linestyles="solid")
-    axes.clabel(lines, fmt=lambda level: phrases.points(level, int(levels[1] - levels[0] < 0.0099)), fontsize=11)
+    lines = axes.contour(
+        grid.columns, grid.index, grid, levels, colors=INK, linewidths=widths, linestyles="solid"
+    )
+    axes.clabel(
+        lines,
+        fmt=lambda level: phrases.points(level, int(levels[1] - levels[0] < 0.0099)),
+        fontsize=11,
+    )
     group = style.shorten(rows.group.iloc[0], 22)
     style.scale(axes, "x", f"Lead of {group} in the hidden factor, in sds", "plain")
     style.scale(axes, "y", "Strength of the hidden factor", "plain", 5)

@@ -13,7 +13,9 @@ MOST_DOTS = 2500
 
 
 def _rows(strata: pd.DataFrame, voice: Voice) -> Figure:
-    strata = strata.iloc[np.argsort(-(strata.rate + strata.reference_rate).to_numpy(), kind="stable")]
+    strata = strata.iloc[
+        np.argsort(-(strata.rate + strata.reference_rate).to_numpy(), kind="stable")
+    ]
     longest = max(map(style.width, strata.stratum))
     beside, places = longest <= 6, np.arange(len(strata))
     figure = style.canvas((32 if beside else 42) * len(strata) + 80)
@@ -23,7 +25,9 @@ def _rows(strata: pd.DataFrame, voice: Voice) -> Figure:
     sides = ((REFERENCE, "s", "reference_", 0.12), (GROUP, "o", "", -0.12))
     for colour, marker, prefix, nudge in sides:
         present = (strata[f"{prefix}trials"] > 0).to_numpy(bool)
-        rates.scatter(strata[f"{prefix}rate"][present], places[present], 46, colour, marker=marker, zorder=3)
+        rates.scatter(
+            strata[f"{prefix}rate"][present], places[present], 46, colour, marker=marker, zorder=3
+        )
         mixes.barh(places + nudge, strata[f"{prefix}mix"], 0.21, color=colour, zorder=2)
     for axes in (rates, mixes):
         axes.set(ylim=(len(strata) - 0.5, -0.5 if beside else -0.7), yticks=[])
@@ -43,10 +47,16 @@ def _dots(strata: pd.DataFrame, voice: Voice) -> Figure:
     axes = style.panel(figure, left=44, top=26)
     share = (strata.trials / (strata.trials + strata.reference_trials)).astype(float)
     # A few sizes of marker, each defined once, keep the SVG small.
-    sizes = np.ceil(6 * np.sqrt(strata.weight / strata.weight.max())) * (2 if len(strata) < 300 else 1.6)
+    sizes = np.ceil(6 * np.sqrt(strata.weight / strata.weight.max())) * (
+        2 if len(strata) < 300 else 1.6
+    )
     for size, dots in strata.groupby(sizes):
-        axes.plot(dots.reference_rate, share[dots.index], "o", ms=size + 1, color=GROUP, alpha=0.4, mew=0)
-    style.scale(axes, "x", f"Share {voice.words.success}, {style.shorten(voice.reference, 24)}", "percent")
+        axes.plot(
+            dots.reference_rate, share[dots.index], "o", ms=size + 1, color=GROUP, alpha=0.4, mew=0
+        )
+    style.scale(
+        axes, "x", f"Share {voice.words.success}, {style.shorten(voice.reference, 24)}", "percent"
+    )
     style.scale(axes, "y", f"{group}, as a share of the two groups", "percent", 5)
     return figure
 

@@ -80,24 +80,47 @@ def width(label: str) -> int:
 def shorten(label: str, columns: int = 52) -> str:
     """Cut from the middle, since labels often differ only at their ends."""
     fits = int(columns * len(label) / max(width(label), 1))
-    return label if len(label) <= fits else f"{label[: fits * 3 // 5]}…{label[-(fits * 2 // 5 - 1):]}"
+    return (
+        label if len(label) <= fits else f"{label[: fits * 3 // 5]}…{label[-(fits * 2 // 5 - 1) :]}"
+    )
 
 
 def scale(axes: Axes, which: str, label: str, unit: str = "points", ticks: int = 6) -> None:
     """Grid and tick labels for an axis of gaps (`points`), rates (`percent`) or plain numbers."""
     formats: dict[str, Callable[[float], str]] = {
-        "points": lambda v: f"{round(100 * v, 6):+g}".replace("-", phrases.MINUS) if abs(v) > 1e-9 else "0",
+        "points": lambda v: (
+            f"{round(100 * v, 6):+g}".replace("-", phrases.MINUS) if abs(v) > 1e-9 else "0"
+        ),
         "percent": lambda v: f"{round(100 * v, 6) + 0:g}%",
         "plain": lambda v: f"{round(v, 6) + 0:,.10g}".replace("-", phrases.MINUS),
     }
     axis = getattr(axes, f"{which}axis")
-    axis.set_major_locator(MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10] if ticks < 5 else [1, 2, 5, 10]))
+    axis.set_major_locator(
+        MaxNLocator(ticks, steps=[1, 2, 2.5, 5, 10] if ticks < 5 else [1, 2, 5, 10])
+    )
     axis.set_major_formatter(FuncFormatter(lambda value, _: formats[unit](value)))
     axis.grid(True)
     if which == "x":
-        axes.annotate(shorten(label, 62), (0.5, 0), (0, -34), "axes fraction", "offset points", ha="center", color=MUTED, size=11.5)
+        axes.annotate(
+            shorten(label, 62),
+            (0.5, 0),
+            (0, -34),
+            "axes fraction",
+            "offset points",
+            ha="center",
+            color=MUTED,
+            size=11.5,
+        )
     else:
-        axes.annotate(shorten(label, 62), (0, 1), (2, 8), ("figure fraction", "axes fraction"), "offset points", color=MUTED, size=11.5)
+        axes.annotate(
+            shorten(label, 62),
+            (0, 1),
+            (2, 8),
+            ("figure fraction", "axes fraction"),
+            "offset points",
+            color=MUTED,
+            size=11.5,
+        )
     if unit == "points":
         (axes.axvline if which == "x" else axes.axhline)(0, color=MUTED, linewidth=0.9, zorder=1)
 
@@ -111,11 +134,22 @@ def key(figure: Figure, entries: Sequence[tuple[str, str]]) -> None:
         figure.text(0.005 + column / 2, y, shorten(text, 27), color=colour, weight="bold")
 
 
-def row_label(axes: Axes, row: float, text: str, beside: bool = False, side: str = "left", **style: Any) -> None:
+def row_label(
+    axes: Axes, row: float, text: str, beside: bool = False, side: str = "left", **style: Any
+) -> None:
     """A row's text at the figure's edge, on a patch that hides the grid behind it."""
     x = 0.005 if side == "left" else 0.995
     paper = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    axes.annotate(text, (x, row), (0, -4 if beside else 13), ("figure fraction", "data"), "offset points", ha=side, bbox=paper, **style)
+    axes.annotate(
+        text,
+        (x, row),
+        (0, -4 if beside else 13),
+        ("figure fraction", "data"),
+        "offset points",
+        ha=side,
+        bbox=paper,
+        **style,
+    )
 
 
 def _render(figure: Figure, target: Any, kind: str, **options: Any) -> None:
@@ -136,7 +170,9 @@ def save(figure: Figure, path: Path) -> None:
         path.write_text(svg(figure), encoding="utf-8")
         return
     for text in figure.findobj(matplotlib.text.Text):
-        if missing := {c for c in text.get_text() if ord(c) > 0x52F and not 0x2000 <= ord(c) < 0x2700}:
+        if missing := {
+            c for c in text.get_text() if ord(c) > 0x52F and not 0x2000 <= ord(c) < 0x2700
+        }:
             text.set_fontfamily(["DejaVu Sans", *_fonts_with(missing)])
     _render(figure, path, path.suffix[1:].lower(), dpi=240)
 
