@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # Run a multi-cycle audit through a real single-node Slurm, and compare it with a local run.
 # Needs root, and Debian's slurmctld, slurmd, slurm-client and iproute2. The daemons run without
-# authentication, so they live in a network namespace of their own and end with this script.
+# authentication, so they live in namespaces of their own and end with this script.
 set -euo pipefail
 if [ -z "${INSIDE_NAMESPACE:-}" ]; then
   cd "$(dirname "$0")/.."
   make -s .venv/ready
   .venv/bin/uv pip install -q --python .venv/bin/python -c requirements.txt -e '.[slurm]'
   .venv/bin/python -c 'from evenhand.fitting.toolchain import ensure_toolchain; ensure_toolchain()'
-  INSIDE_NAMESPACE=1 exec unshare --net bash benchmarks/slurm.sh
+  INSIDE_NAMESPACE=1 exec unshare --net --mount bash benchmarks/slurm.sh
 fi
 
 export PATH="$PWD/.venv/bin:$PATH"
@@ -21,9 +21,10 @@ ip address add 10.77.0.1/24 dev node
 ip link set node up
 ip link set spare up
 
-export SLURM_CONF="$work/slurm.conf"
-mkdir "$work/state" "$work/spool"
-cat >"$SLURM_CONF" <<EOF
+# Snakemake drops SLURM_CONF from its jobs, so the config goes in the usual place, for us alone.
+mkdir "$work/etc" "$work/state" "$work/spool"
+mount --bind "$work/etc" /etc/slurm
+cat >/etc/slurm/slurm.conf <<EOF
 ClusterName=evenhand
 SlurmctldHost=$(hostname -s)(10.77.0.1)
 SlurmUser=root
@@ -53,7 +54,7 @@ done
 evenhand run "$work/local" >/dev/null
 # This Slurm keeps no accounts, so sacct would never report a job.
 if ! timeout -s KILL 400 evenhand run "$work/cluster" -- --profile slurm --slurm-status-command squeue; then
-  tail -40 "$work/cluster/.evenhand/logs/snakemake.log"
+  tail -n 30 "$work"/cluster/.snakemake/slurm_logs/*/*/*.log
   exit 1
 fi
 evenhand verify "$work/cluster"
