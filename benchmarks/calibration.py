@@ -32,6 +32,7 @@ from evenhand.simulation.design import Design
 from evenhand.simulation.generator import REFERENCE, simulate
 from evenhand.small_samples.indices import indices
 from evenhand.verdicts import HIGHER, LOWER
+from evenhand.workflow.provenance import code_digest
 
 DESIGNS = {
     "selective": Design(strata=60, size=100, rate=0.1, shares=[0.9, 0.1]),
@@ -41,6 +42,7 @@ DESIGNS = {
     "real effects": Design(
         strata=30, size=200, rate=0.4, shares=[0.7, 0.3], direct=[-8], interaction=0.3
     ),
+    "rogue strata": Design(strata=30, size=150, rate=0.4, shares=[0.7, 0.3], rogue=3),
 }
 INDICES = {
     "disparity index": "disparity_flag",
@@ -82,7 +84,7 @@ def model_result(counts: Counts, model: str, seed: int, truth: pd.DataFrame) -> 
     direct = SUMMARISE(gaps["direct"])
     pulled = abs(direct["mean"] - effects.raw_direct(1, counts.weights)) > MAX_PRIOR_PULL
     withheld = model == "independent" and pulled
-    alarming = [LOWER] if overall["direct"] < -1e-9 else [LOWER, HIGHER]
+    alarming = [LOWER, HIGHER]
     row["overall_alarm"] = bool(direct["verdict"] in alarming and not withheld)
     raised = np.isin(SUMMARISE.judge(estimands.in_strata(rates.p, 1, 0))["verdict"], alarming)
     return row | alarms(raised, counts, truth[truth.stratum != ""].value.to_numpy())
@@ -91,7 +93,7 @@ def model_result(counts: Counts, model: str, seed: int, truth: pd.DataFrame) -> 
 def data_set(name: str, seed: int) -> list[dict[str, Any]]:
     design = DESIGNS[name].model_copy(update={"seed": seed})
     programs = [str(ensure_toolchain().built(program_for(model, "direct"))) for model in MODELS]
-    saved = WORK / digest(design, programs, Sampler(), Priors())
+    saved = WORK / digest(design, programs, code_digest("fitting"), Sampler(), Priors())
     if not saved.exists():
         [simulated] = simulate(design)
         counts, truth = simulated.counts, pd.DataFrame(simulated.truth)
@@ -114,7 +116,7 @@ def report(results: pd.DataFrame) -> None:
         "| design | method | bias, direct | bias, indirect | coverage, direct | coverage, indirect",
         end="",
     )
-    print(" | alarm overall | alarms in strata |\n" + "| --- " * 8 + "|")
+    print(" | alarm overall | false alarms in strata | real gaps found |\n" + "| --- " * 9 + "|")
     for (design, method), own in results.groupby(["design", "method"], sort=False):
         cells = [design, method]
         for column, style in (("error", "+.2f"), ("covered", ".1%")):
@@ -122,8 +124,10 @@ def report(results: pd.DataFrame) -> None:
                 own[f"{name}_{column}"].astype(float).mean() for name in ("direct", "indirect")
             ]
             cells += ["" if np.isnan(value) else format(value, style) for value in values]
-        hits, strata = ("found", "real") if own.real.sum() else ("false", "null")
-        cells += [f"{own.overall_alarm.mean():.1%}", f"{own[hits].sum() / own[strata].sum():.2%}"]
+        cells.append(f"{own.overall_alarm.mean():.1%}")
+        for hits, strata, style in (("false", "null", ".2%"), ("found", "real", ".0%")):
+            total = own[strata].sum()
+            cells.append(format(own[hits].sum() / total, style) if total else "")
         print("| " + " | ".join(cells) + " |")
     for model, own in results[results.method.isin(MODELS)].groupby("method"):
         errors = own.groupby("design")[["direct_error", "indirect_error"]].sem().max().max()

@@ -53,8 +53,8 @@ transformed parameters {
     matrix[D, G] pooling = inv(1 + precision .* square(taus));
     matrix[D, G] weight = precision .* pooling;
     vector[D] a_var = inv(inv_square(sigma) + weight * each_group);
-    a = a_var .* ((mu + share * gamma) / square(sigma) + (weight .* response) * each_group - weight * b)
-        + sqrt(a_var) .* a_raw;
+    a = a_var .* ((mu + share * gamma) / square(sigma)
+                  + (weight .* response) * each_group - weight * b) + sqrt(a_var) .* a_raw;
     log_odds = response + pooling .* (a * each_group' + each_stratum * b' - response)
                + taus .* sqrt(pooling) .* cell_raw;
 

@@ -123,7 +123,7 @@ def test_the_wheel_runs_outside_the_checkout(example, tmp_path):
     folder = Folder(tmp_path / "new analysis")
     launch = (
         "import sys; sys.path.insert(0, 'site packages'); import evenhand.cli"
-        " as c; c.main(); print(c)"
+        " as c; print(c); c.main()"
     )
     for command in ("init", "run"):
         done = subprocess.run(

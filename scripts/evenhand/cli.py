@@ -1,9 +1,12 @@
 """The command line. Each command's module is imported only when it runs, so --help is instant."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 
@@ -82,11 +85,12 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
     return parser
 
 
-def main() -> None:
+def _run() -> int:
     # Small arrays gain nothing from BLAS threads, and results must not depend on the cores.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a plain terminal must not stop a run
+    gc.set_threshold(100_000)  # the default spends a tenth of a small run scanning fresh imports
     arguments, snakemake = sys.argv[1:], list[str]()
     if "--" in arguments and arguments[0] in ("run", "calibrate"):
         split = arguments.index("--")
@@ -96,6 +100,17 @@ def main() -> None:
         import_module(f"evenhand.commands.{options.command}").main(options)
     except (EvenhandError, OSError) as error:
         print(error, file=sys.stderr)
-        sys.exit(getattr(error, "status", EvenhandError.status))
+        return getattr(error, "status", EvenhandError.status)
     except KeyboardInterrupt:
-        sys.exit(130)
+        return 130
+    return 0
+
+
+def main() -> None:
+    status = _run()
+    # An ordinary exit would wait over a second for Snakemake's idle timers and module teardown.
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)

@@ -17,6 +17,7 @@ from evenhand.verdicts import HIGHER, LOWER, negligible_range
 
 KNOTS = np.linspace(-16, 16, 641)  # log-odds
 SEARCH = np.round(np.linspace(-3, 3, 601), 2)  # the deltas at which a change is looked for
+BLOCK = 200_000  # rates at a time
 _MERIT = np.linspace(-8, 8, 81)
 _MERIT_WEIGHTS = np.exp(-(_MERIT**2) / 2) / np.exp(-(_MERIT**2) / 2).sum()
 
@@ -33,6 +34,18 @@ def _curve(beta: float) -> tuple[Array, Array]:
     return levels, -np.sign(levels) * logit(rate_with_merit(-np.abs(levels), beta))
 
 
+def _spread_over_knots(rates: Array, weights: Array) -> Array:
+    """Draw × knot: each stratum's weight, shared between the two knots around its log-odds."""
+    position = (np.clip(logit(rates), KNOTS[0], KNOTS[-1] - 1e-3) - KNOTS[0]) / (
+        KNOTS[1] - KNOTS[0]
+    )
+    below, size = position.astype(int), len(rates) * len(KNOTS)
+    upper = (position - below) * weights
+    index = (below + len(KNOTS) * np.arange(len(rates))[:, None]).ravel()
+    mass = np.bincount(index, (weights - upper).ravel(), size)
+    return (mass + np.bincount(index + 1, upper.ravel(), size)).reshape(len(rates), -1)
+
+
 class Adjustment:
     """What the reference's average rate would be with delta more merit, draw by draw.
 
@@ -41,16 +54,11 @@ class Adjustment:
     """
 
     def __init__(self, reference_rates: Array, weights: Array) -> None:
-        step, draws = KNOTS[1] - KNOTS[0], len(reference_rates)
-        position = (np.clip(logit(reference_rates), KNOTS[0], KNOTS[-1] - 1e-3) - KNOTS[0]) / step
-        below = position.astype(int)
-        upper_weight = (position - below) * weights
-        index = (below + len(KNOTS) * np.arange(draws)[:, None]).ravel()
-        size = draws * len(KNOTS)
-        mass = np.bincount(index, (weights - upper_weight).ravel(), size)
-        mass = (mass + np.bincount(index + 1, upper_weight.ravel(), size)).reshape(draws, -1)
+        blocks = np.array_split(reference_rates, 1 + reference_rates.size // BLOCK)
+        mass = np.concatenate([_spread_over_knots(block, weights) for block in blocks])
         used = mass.any(0)
         self._knots, self._mass = KNOTS[used], mass[:, used] / weights.sum()
+        self._lifts: dict[tuple[float, float], Array] = {}  # every group asks for the same ones
 
     def lift(self, beta: float, delta: float) -> Array:
         levels, log_odds = _curve(beta)
@@ -59,7 +67,8 @@ class Adjustment:
         return np.einsum("sk,k->s", self._mass, shifted - expit(self._knots)) * (delta != 0)
 
     def adjusted(self, direct: Gap, beta: float, delta: float) -> Gap:
-        lift = self.lift(beta, delta)
+        if (lift := self._lifts.get((beta, delta))) is None:
+            lift = self._lifts[beta, delta] = self.lift(beta, delta)
         return Gap(direct.gap - lift, direct.base + lift)
 
 

@@ -9,7 +9,8 @@ from evenhand.config.data import Data, Source
 
 Model = Literal["pooled", "independent"]
 Interval = Annotated[float, Field(ge=0.5, le=0.999)]
-Scale = Annotated[float, Field(ge=0.01, le=100)]
+Scale = Annotated[float, Field(ge=0.01, le=20)]  # on the log-odds scale, 20 is already flat
+BetaWeight = Annotated[float, Field(ge=0.05, le=1e6)]
 Centre = Annotated[float, Field(ge=-10, le=10)]
 
 
@@ -38,8 +39,10 @@ class PooledPriors(Block):
     mu_sd: Scale = Field(1.5, description="Its sd.")
     b_sd: Scale = Field(1, description="Sd of the groups' effects `b`.")
     gamma_sd: Scale = Field(3, description="Sd of the effect of a stratum's composition.")
-    sigma_log_mean: Centre = Field(0, description="Log-scale mean of the strata's spread `sigma`.")
-    sigma_log_sd: Scale = Field(0.5, description="Its log-scale sd.")
+    sigma_log_mean: float = Field(
+        0, ge=-3, le=2, description="Log-scale mean of the strata's spread `sigma`."
+    )
+    sigma_log_sd: float = Field(0.5, ge=0.01, le=1, description="Its log-scale sd.")
     tau_sd: Scale = Field(0.5, description="Half-normal scale of the interaction `tau`.")
 
 
@@ -51,7 +54,7 @@ class IndependentPriors(Block):
 class Priors(Block):
     pooled: PooledPriors = PooledPriors()
     independent: IndependentPriors = IndependentPriors()
-    small_samples: tuple[Scale, Scale] = Field(
+    small_samples: tuple[BetaWeight, BetaWeight] = Field(
         (1, 1), description="The Beta prior of the exact comparisons."
     )
 

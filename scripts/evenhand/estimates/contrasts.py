@@ -12,7 +12,7 @@ from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import prefixed
 
 FINE_BINS, SHOWN_BINS = 2000, 100  # to each unit of the probability scale
-SPREAD_DRAWS = 2000
+SPREAD_DRAWS = 1000
 NOBODY_HERE = "No verdict: the group or the reference has nobody here, so the gap is extrapolated."
 
 

@@ -53,15 +53,21 @@ def indirect_parts(
     """
 
     def sorting(rates: Array, own_mix: Array) -> Array:
-        return (own_mix - weights) * (rates - average(rates, weights)[..., None])
+        part = rates - average(rates, weights).astype(p.dtype)[..., None]
+        part *= own_mix - weights.astype(p.dtype)
+        return part
 
-    return sorting(p[..., g], mix) - sorting(p[..., r], reference_mix)
+    parts = sorting(p[..., g], mix)
+    parts -= sorting(p[..., r], reference_mix)
+    return parts
 
 
 def draw_mix(trials: Array, draws: int, seed: int) -> Array:
     """Where a group applies: draws from Dirichlet(its applications)."""
-    mix = np.random.default_rng(seed).standard_gamma(trials, (draws, len(trials)))
-    return mix / mix.sum(1, keepdims=True)
+    shape = draws, len(trials)
+    mix = np.random.default_rng(seed).standard_gamma(trials.astype(np.float32), shape, np.float32)
+    mix /= mix.sum(1, keepdims=True)
+    return mix
 
 
 def spread(p: Array, g: int, r: int, weights: Array, bins_per_unit: int) -> Array:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
 from evenhand.estimates.estimands import Gap
@@ -18,7 +16,7 @@ class Summariser:
 
     def describe(self, draws: Array) -> dict[str, Any]:
         """Mean, sd and equal-tailed interval over the first axis."""
-        ordered = np.ascontiguousarray(draws.T).copy()
+        ordered = draws.T.copy(order="C")
         ordered.sort()  # several times faster than the selection that np.quantile uses
 
         def quantile(p: float) -> Array:
@@ -29,7 +27,7 @@ class Summariser:
 
         return {
             "mean": ordered.mean(-1, dtype=float),
-            "sd": ordered.std(-1, ddof=1, dtype=float),
+            "sd": ordered.std(-1, ddof=1),
             "lower": quantile((1 - self.interval) / 2),
             "upper": quantile((1 + self.interval) / 2),
         }

@@ -1,14 +1,18 @@
 """Draws on disk, as ArviZ netCDF with named coordinates."""
 
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import xarray as xr
-from arviz_base import from_dict
 
 from evenhand.arrays import Array, expit
+from evenhand.imports import IMPORTING
+
+BLOCK = 100  # draws at a time, to keep temporary arrays small
+_NETCDF = threading.Lock()  # the C library is not thread-safe
 
 
 @dataclass(frozen=True)
@@ -22,8 +26,9 @@ class Rates:
     def from_log_odds(cls, log_odds: Array) -> "Rates":
         chains, draws, strata, groups = log_odds.shape
         by_group = np.empty((groups, chains * draws, strata), np.float32)  # estimands go by group
-        for g in range(groups):
-            by_group[g] = expit(log_odds[..., g]).reshape(-1, strata)
+        for start in range(0, chains * draws, BLOCK):
+            block = log_odds.reshape(-1, strata, groups)[start : start + BLOCK]
+            by_group[:, start : start + BLOCK] = np.moveaxis(expit(block), -1, 0)
         return cls(np.moveaxis(by_group, 0, -1), chains)
 
     def thinned(self, draws: int) -> Array:
@@ -43,6 +48,9 @@ def write_draws(
     dims: dict[str, tuple[str, ...]],
     coords: dict[str, Any],
 ) -> None:
+    with IMPORTING:
+        from arviz_base import from_dict
+
     tree = from_dict(
         groups,
         sample_dims=["chain", "draw"],
@@ -52,13 +60,14 @@ def write_draws(
     )
     for node in tree.subtree:
         node.attrs.pop("created_at", None)  # the only thing that differs between equal runs
-    tree.to_netcdf(path, engine="h5netcdf")
+    with _NETCDF:
+        tree.to_netcdf(path, engine="netcdf4")
 
 
 def read_draws(
     path: str | Path, names: list[str] | None = None, group: str = "posterior"
 ) -> xr.Dataset:
-    with xr.open_dataset(path, group=group, engine="h5netcdf") as dataset:
+    with _NETCDF, xr.open_dataset(path, group=group, engine="netcdf4") as dataset:
         return (dataset[names] if names else dataset).load()
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from evenhand.arrays import Array, expit
 from evenhand.config.settings import Sampler
 from evenhand.counts import Counts
+from evenhand.estimates.estimands import average
 from evenhand.files import derive_seed
 from evenhand.fitting import gate
 from evenhand.fitting.programs import VARIABLES, Problem, pose, program_for
@@ -51,7 +52,7 @@ def _quantities(
     # each average that they report again.
     by_group = np.split(draws["log_odds"], len(counts.groups), axis=2)
     rates = np.stack(
-        [np.einsum("csd,d->cs", expit(cells), counts.weights) for cells in by_group], -1
+        [[average(expit(chain), counts.weights) for chain in cells] for cells in by_group], -1
     )
     largest = int(counts.n.sum(0).argmax())
     gaps = np.delete(rates - rates[..., [largest]], largest, axis=-1)

@@ -2,14 +2,14 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from arviz_stats.base import array_stats
-from scipy.special import ndtri
 
 from evenhand.arrays import Array
+from evenhand.imports import IMPORTING
 
 MAX_RHAT = 1.01
 MAX_CELL_RHAT, CELL_ALLOWANCE = 1.05, 0.01  # among thousands of cells, a few exceed 1.01 by chance
@@ -23,9 +23,19 @@ BLOCK = 64  # quantities at a time
 
 
 @cache
+def _arviz() -> Any:
+    """Loaded when the first fit needs it, so that it loads while the slower fits sample."""
+    with IMPORTING:
+        from arviz_stats.base import array_stats
+
+    return array_stats
+
+
+@cache
 def _blom_scores(draws: int) -> Array:
     """The normal score of each rank, at half steps for ties."""
-    return ndtri((np.arange(2 * draws - 1) / 2 + 5 / 8) / (draws + 1 / 4))
+    shares = (np.arange(2 * draws - 1) / 2 + 5 / 8) / (draws + 1 / 4)
+    return np.array([NormalDist().inv_cdf(share) for share in shares.tolist()])
 
 
 def _normal_scores(values: Array) -> tuple[Array, Array]:
@@ -52,8 +62,8 @@ def _block_mixing(draws: Array) -> Array:
     folded, _ = _normal_scores(np.abs(flat - median))
     tails = [flat <= ordered[:, [int(tail * (size - 1))]] for tail in TAILS]
     with np.errstate(all="ignore"):
-        rhat = array_stats.rhat(np.reshape([bulk, folded], (2, *draws.shape)), method="split")
-        ess = array_stats.ess(np.reshape([bulk, *tails], (3, *draws.shape)), method="mean")
+        rhat = _arviz().rhat(np.reshape([bulk, folded], (2, *draws.shape)), method="split")
+        ess = _arviz().ess(np.reshape([bulk, *tails], (3, *draws.shape)), method="mean")
     sound = np.isfinite(ordered[:, [0, -1]]).all(1) & (ordered[:, 0] < ordered[:, -1])
     return np.where(sound, [rhat.max(0), ess[0], ess[1:].min(0)], np.nan)
 
@@ -110,7 +120,7 @@ def judge(parameters: pd.DataFrame, statistics: dict[str, Array], max_depth: int
     if divergences := int(statistics["diverging"].sum()):
         failures.append(f"{divergences} of the transitions diverged (none may)")
     with np.errstate(all="ignore"):
-        bfmi = float(np.min(array_stats.bfmi(statistics["energy"].astype(float))))
+        bfmi = float(np.min(_arviz().bfmi(statistics["energy"].astype(float))))
     if not bfmi >= MIN_BFMI:
         failures.append(f"E-BFMI is {bfmi:.2f} (at least {MIN_BFMI})")
     return {

@@ -1,6 +1,8 @@
 """One run of NUTS, through cmdstanpy."""
 
+import os
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,7 @@ import numpy as np
 from evenhand.arrays import Array
 from evenhand.config.settings import Sampler
 from evenhand.errors import EvenhandError
+from evenhand.fitting.chains import ChainReader
 from evenhand.fitting.programs import Problem
 
 MAX_TREE_DEPTH = 10
@@ -26,6 +29,9 @@ STATISTICS = {
 ENOUGH_DRAWS = 1000  # retries thin beyond this, so that they need no more memory
 
 cmdstanpy.disable_logging()
+# Stan frees its vectors at every leapfrog step, and glibc would hand them back to the kernel.
+for _variable in ("MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"):
+    os.environ.setdefault(_variable, str(1 << 25))
 
 
 @dataclass(frozen=True)
@@ -52,38 +58,26 @@ class Effort:
         return cls(sampler.chains, 2 * factor * sampler.warmup, draws, thin, delta, True)
 
 
-def _read(run: Any, names: list[str], draws: int) -> dict[str, Array]:
-    """Only the wanted columns, in single precision: cmdstanpy would hold four times as much."""
-    header = np.array([column.partition("[")[0] for column in run.column_names])
-    columns = {name: np.flatnonzero(header == name) for name in names}
-    wanted = np.concatenate(list(columns.values())).tolist()
-    values = np.empty((run.chains, draws, len(wanted)), np.float32)
-    for chain, file in enumerate(run.csv_files):
-        values[chain] = np.loadtxt(file, np.float32, ["#", "lp__"], ",", usecols=wanted, ndmin=2)
-    ends = np.cumsum([len(indices) for indices in columns.values()])
-    return dict(zip(names, np.split(values, ends[:-1], axis=2), strict=True))
-
-
 def sample(
     executable: Path, problem: Problem, names: list[str], effort: Effort, seed: int, threads: int
 ) -> dict[str, Array]:
     """Draws of the named variables and of `STATISTICS`, each as chain × draw × element."""
     rng = np.random.default_rng(seed)
+    starts = [problem.starting_point(rng) for _ in range(effort.chains)]
+    draws = ChainReader([*names, *STATISTICS.values()], effort.chains, effort.draws)
     # An empty metric window leaves Stan to tune the step size alone.
-    fixed_metric: dict[str, Any] = {
-        "adapt_init_phase": 0,
-        "adapt_metric_window": 0,
-        "adapt_step_size": effort.warmup,
-    }
-    with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch:
-        try:
-            run = cmdstanpy.CmdStanModel(exe_file=executable).sample(
-                problem.data,
-                chains=effort.chains,
-                parallel_chains=min(threads, effort.chains),
-                force_one_process_per_chain=True,
+    windows: dict[str, Any] = {"adapt_init_phase": 0, "adapt_metric_window": 0}
+    windows = {} if effort.adapt_metric else windows | {"adapt_step_size": effort.warmup}
+
+    def run_chain(chain: int) -> None:
+        """Chain by chain, so that one is read while the next samples, and its file can go."""
+        with tempfile.TemporaryDirectory(dir=scratch) as output:
+            run = model.sample(
+                data,
+                chains=1,
+                chain_ids=[chain + 1],
                 seed=seed,
-                inits=[problem.starting_point(rng) for _ in range(effort.chains)],
+                inits=starts[chain],
                 inv_metric=problem.inverse_metric,
                 step_size=0.3,
                 iter_warmup=effort.warmup,
@@ -91,14 +85,23 @@ def sample(
                 thin=effort.thin,
                 adapt_delta=effort.adapt_delta,
                 max_treedepth=MAX_TREE_DEPTH,
-                sig_figs=7,
-                output_dir=scratch,
+                sig_figs=6,
+                output_dir=output,
                 show_progress=False,
-                **({} if effort.adapt_metric else fixed_metric),
+                **windows,
             )
-            return _read(run, [*names, *STATISTICS.values()], effort.draws)
+            draws.read(chain, Path(run.csv_files[0]))
+
+    with (
+        tempfile.TemporaryDirectory(prefix="evenhand-") as scratch,
+        ThreadPoolExecutor(threads) as pool,
+    ):
+        try:
+            model, data = cmdstanpy.CmdStanModel(exe_file=executable), f"{scratch}/data.json"
+            cmdstanpy.write_stan_json(data, problem.data)
+            list(pool.map(run_chain, range(effort.chains)))
         except (RuntimeError, ValueError) as error:
             raise EvenhandError(
-                "Stan did not finish. Is there room in"
-                f" {tempfile.gettempdir()}?\n{str(error)[:600]}"
+                f"Stan did not finish. Is there room in {tempfile.gettempdir()}?\n{error!s:.600}"
             ) from error
+    return draws.variables

@@ -29,6 +29,7 @@ class Design(Block):
     skew: float = Field(0, ge=-2, le=2, description="skewness of the strata's log-odds")
     outliers: int = Field(0, ge=0, description="strata whose log-odds lie 4 sds from the rest")
     interaction: float = Field(0, ge=0, le=3, description="sd of the gap's log-odds across strata")
+    rogue: int = Field(0, ge=0, description="strata that cut the other groups' odds by 3/4 more")
     beta: float = Field(0, ge=0, le=4, description="effect of one sd of hidden merit on log-odds")
     delta: float = Field(0, ge=-3, le=3, description="the other groups' lead in merit, in sds")
     cycles: int = Field(1, ge=1, le=limits.MAX_CYCLES, description="number of cycles")

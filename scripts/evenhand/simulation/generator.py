@@ -15,6 +15,7 @@ from evenhand.simulation.design import Design
 FIRST_YEAR = 2001
 REFERENCE = "group 1"
 WIDEST_SHIFT = 12.0
+ROGUE_LOG_ODDS = np.log(1 / 4)
 
 
 @dataclass(frozen=True)
@@ -49,20 +50,21 @@ def _levels(design: Design, rng: np.random.Generator) -> Array:
 def _group_rates(
     design: Design, level: Array, weights: Array, points: float, noise: Array
 ) -> Array:
-    """A group's rates when its direct gap, at equal merit, averages this many points."""
+    """Rates whose direct gap at equal merit averages this many points, rogue strata aside."""
     level = level + design.beta * design.delta
 
-    def rates(shift: float) -> Array:
+    def rates(shift: float | Array) -> Array:
         return rate_with_merit(level + noise + shift, design.beta)
 
+    rogue = ROGUE_LOG_ODDS * (np.arange(design.strata) >= design.strata - design.rogue)
     if not points and not design.interaction:
-        return rates(0)
+        return rates(rogue)
     target = weights @ rate_with_merit(level, design.beta) + points / 100
     if not 0.0001 < target < 0.9999:
         raise InputError(
             f"A direct gap of {points:g} points would take the rate outside 0 to 100%."
         )
-    return rates(shift_for_gap(rates, weights, target))
+    return rates(shift_for_gap(rates, weights, target) + rogue)
 
 
 def _truth(

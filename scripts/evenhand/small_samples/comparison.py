@@ -11,7 +11,7 @@ import numpy as np
 from evenhand import phrases
 from evenhand.config.base import Block
 from evenhand.config.loading import validate
-from evenhand.config.settings import Interval, Meaningful, Scale
+from evenhand.config.settings import BetaWeight, Interval, Meaningful
 from evenhand.errors import InputError, suggestion
 from evenhand.limits import MAX_TRIALS
 from evenhand.small_samples.cells import compare_cells
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 class Options(Block):
-    prior: tuple[Scale, Scale]
+    prior: tuple[BetaWeight, BetaWeight]
     interval: Interval
     meaningful: Meaningful
     adverse: bool

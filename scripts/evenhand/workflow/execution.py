@@ -1,7 +1,6 @@
 """Run one job: call its module, then leave a receipt, or else the reason that it failed."""
 
 import json
-import threading
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,12 +10,10 @@ from typing import Any
 
 from evenhand.errors import EvenhandError
 from evenhand.files import write_atomically
+from evenhand.imports import IMPORTING
 from evenhand.workflow.receipts import RECEIPTS, write_receipt
 from evenhand.workflow.session import FAILURES
 from evenhand.workflow.steps import Step
-
-# Jobs are threads, and packages with circular imports break when two threads load them at once.
-IMPORTING = threading.RLock()
 
 
 @dataclass(frozen=True)

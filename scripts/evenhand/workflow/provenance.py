@@ -17,8 +17,8 @@ from evenhand.layout import BUNDLE, PACKAGE
 STAGES = {
     "reading": ("config reading", "numpy pandas pyarrow python-calamine charset-normalizer"),
     "fitting": (
-        "fitting workflow/jobs/fit.py workflow/jobs/counts.py",
-        "numpy scipy pandas cmdstanpy arviz-base arviz-stats xarray h5netcdf h5py",
+        "fitting estimates/estimands.py workflow/jobs/fit.py workflow/jobs/counts.py",
+        "numpy scipy pandas pyarrow cmdstanpy arviz-base arviz-stats xarray netcdf4",
     ),
     "analysis": (
         "estimates checks small_samples simulation workflow/jobs",

@@ -17,7 +17,7 @@ from evenhand.labels import COMBINED, key, slug
 from evenhand.study import FITTED
 from evenhand.workflow.plan import Plan
 
-PRIOR_STRATA = 20  # enough for a picture of the prior
+PRIOR_CELLS = 24  # enough for a picture of the prior
 BATCH = 2  # replicates on each rung, in one calibration job
 
 
@@ -134,7 +134,9 @@ class Steps(dict[str, Step]):
 
     def _add_priors(self) -> None:
         latest = self.study.fitted[-1]
-        largest = np.sort(np.argsort(-latest.weights, kind="stable")[:PRIOR_STRATA])
+        largest = np.sort(
+            np.argsort(-latest.weights, kind="stable")[: max(3, PRIOR_CELLS // len(latest.groups))]
+        )
         layout = Counts(
             cycle="(prior)",
             strata=[latest.strata[d] for d in largest],

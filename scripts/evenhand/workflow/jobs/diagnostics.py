@@ -1,8 +1,9 @@
 from pathlib import Path
 
+from evenhand.imports import IMPORTING
 from evenhand.layout import RESULTS
 from evenhand.tables import join_tables, read_table, write_table
-from evenhand.workflow.execution import IMPORTING, Job
+from evenhand.workflow.execution import Job
 
 
 def run(job: Job) -> list[Path]:
