@@ -4,7 +4,7 @@ READY := .venv/ready
 
 .PHONY: run test lint format schema pins benchmark
 
-run: $(READY)
+run: .venv/runs
 	@$(BIN)/evenhand run
 
 test: lint
@@ -38,6 +38,12 @@ $(BIN)/uv:
 	@$(BIN)/pip install -q uv==0.14.0
 
 # Without bytecode, every import would take three times as long.
-$(READY): pyproject.toml requirements.txt | $(BIN)/uv
-	@$(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c requirements.txt -e '.[dev]'
+INSTALL := $(BIN)/uv pip install -q --python $(BIN)/python --compile-bytecode -c requirements.txt
+
+.venv/runs: pyproject.toml requirements.txt | $(BIN)/uv
+	@$(INSTALL) -e .
+	@touch $@
+
+$(READY): .venv/runs
+	@$(INSTALL) -e '.[dev]'
 	@touch $@

@@ -11,11 +11,6 @@ CYCLE = "results/cycles/{cycle}"
 MODEL = "results/cycles/{cycle}/{model}"
 
 
-# Recipes alone decide a rerun, so copying or touching a file must not.
-inputflags:
-    ancient,
-
-
 wildcard_constraints:
     cycle="[^/]+",
     model="pooled|independent",
@@ -38,6 +33,14 @@ rule fits:
     """The draws alone."""
     input:
         lambda _: dag.outputs("fit_total", "fit_direct", "fit_prior"),
+
+
+# Recipes alone decide a rerun, so copying or touching a file must not. Snakemake does not look
+# past an ancient file that exists, so the targets above and a dry run go without this flag.
+if dag.session.begun:
+
+    inputflags:
+        ancient,
 
 
 rule inputs:
@@ -74,7 +77,7 @@ rule program:
         source="results/stan/{program}.stan",
     log:
         ".evenhand/logs/program/{program}.log",
-    priority: 3
+    priority: lambda wildcards: 3 + (wildcards.program == "pooled_direct")  # the slowest first
     localrule: True
     params:
         recipe=dag.recipe("program"),

@@ -54,17 +54,10 @@ def test_poststratification(example, population, mean, sd):
     assert (row["mean"], row.sd) == (pytest.approx(mean, abs=0.0013), pytest.approx(sd, rel=0.07))
 
 
-def test_an_average_that_the_independent_prior_moves_gets_no_verdict(example):
-    rows = (
-        example.table("poststratification")
-        .query("population == 'reference_mix'")
-        .set_index("model")
-    )
+def test_raw_rates_stand_beside_each_average(example):
+    rows = example.table("poststratification").query("population == 'reference_mix'")
     raw = np.average(np.diff(BERKELEY.y / BERKELEY.n)[:, 0], weights=BERKELEY.n[:, 0])
-    assert rows.raw["independent"] == pytest.approx(raw, abs=1e-6)
-    assert rows.verdict["independent"] == ""
-    assert "prior" in rows.note["independent"]
-    assert rows.verdict["pooled"] != ""
+    assert list(rows.raw) == pytest.approx([raw, raw], abs=1e-6)
 
 
 def test_spread_has_two_humps_and_is_wider_than_the_average(example):

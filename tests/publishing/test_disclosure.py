@@ -120,3 +120,12 @@ def test_stale_results_are_not_published_and_a_rerun_withdraws_the_old_copy(exam
     assert not example_copy.files("public/*")
     evenhand("publish", example_copy)
     assert "B" not in set(public(example_copy, "counts").stratum)
+
+
+def test_small_totals_get_no_misleading_rate_and_a_tiny_group_costs_the_others_nothing(folder):
+    text = "group,yes,n\nf,8,12\nm,71,102\nw,14,26\nx,1,3\n"
+    folder.write(text, {"group": "group", "successes": "yes", "trials": "n"}).tables()
+    evenhand("publish", folder)
+    rates = (folder.results / "public/tables/rates.csv").read_text().splitlines()[1:]
+    assert rates == ["all,f,,10,", "all,m,70,100,0.7", "all,w,15,25,0.54"]
+    assert set(public(folder, "contrasts").group) == {"f", "w"}

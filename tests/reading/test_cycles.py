@@ -36,6 +36,7 @@ def test_a_configured_order(folder):
 
 def test_spellings_of_one_cycle(folder):
     assert cycles(folder, ["2024", "2024.0", " 2024", "2024-01-01 00:00:00"]) == ["2024"]
+    assert cycles(folder, ["2023/24", "2023-2024", "2019-20"]) == ["2019-20", "2023-24"]
     days = [
         "2024-02-15",
         "15.02.2024",
@@ -69,7 +70,7 @@ def test_cycles_from_file_names(folder):
 
 
 def test_a_cycle_without_decisions_is_pending_not_rejected(folder):
-    text = "when,dept,group,yes,n\n1,A,f,1,4\n1,A,m,,5\n2,A,f,,6\n2,A,m,,7\n"
+    text = "when,dept,group,yes,n\n1,A,f,1,4\n1,A,m,,5\n2,A,f,,6\n2,A,m,,7\n2,B,m,0,0\n"
     first, second = (
         folder.write(text, COUNTS | {"cycle": "when", "blank": "zero"}).study().reading.cycles
     )
@@ -80,6 +81,6 @@ def test_a_cycle_without_decisions_is_pending_not_rejected(folder):
 
 
 def test_a_new_cycle_moves_neither_the_reference_nor_a_spelling(folder):
-    text = "when,dept,group,yes,n\n1,A,f,1,4\n1,A,m,1,5\n2,A,F,1,600\n2,A,F,1,600\n2,A,m,1,7\n"
+    text = "when,dept,group,yes,n\n1,A,f,1,4\n1,A,m,1,5\n2,A,F,1,600\n2,A,F,1,700\n2,A,m,1,7\n"
     study = folder.write(text, COUNTS | {"cycle": "when"}).study()
     assert (study.reference, study.reading.cycles[1].groups) == ("m", ["f", "m"])

@@ -30,6 +30,11 @@ PEOPLE = "id,name,dept,group,decision\n" + "".join(
         (HEAD + BODY + "All,f,40,111\nAll,m,25,140", {}, "data.not_totals"),
         (HEAD + BODY + "Campus,f,40,110\nCampus,m,25,140", {}, "data.not_totals"),
         (HEAD + BODY + "Campus,f,40,110\nCampus,m,25,145", {}, "about the sum"),
+        (HEAD + BODY + "C,f,1,9\nSubtotal Arts,f,40,110", {}, "reads like a total"),
+        (HEAD + BODY + "C,f,1,9\nArts - all,f,40,110", {}, "reads like a total"),
+        (HEAD + BODY + BODY, {}, "counted twice"),
+        (HEAD + "A,f,10,40\nA,f,5,10\nA,f,15,50\nA,m,1,9", {}, "counted twice"),
+        (HEAD + "A,f,1,4\n,m,2,5\nB,f,1,3\n,m,1,9\nC,f,2,7\nD,m,3,8", {}, "pivot table"),
         (HEAD + BODY + ",,65,250", {}, "about the sum"),
         (HEAD + "A,f,1,4\n,m,2,5\nB,f,1,3\n,m,1,9", {}, "pivot table"),
         (
@@ -62,6 +67,7 @@ def test_bad_counts(folder, text, settings, message):
         "A,Combined,30,90\nB,Combined,35,160\nTotal,f,40,110\nTotal,m,25,140\nTotal,Combined,65,250",
         "Grand Total,,65,250",
         "A Total,,30,90\nB Total,,35,160",
+        "Total A,,30,90\nB (total),,35,160",
         "All faculties,f,40,110\nAll faculties,m,25,140",
     ],
 )
@@ -76,6 +82,21 @@ def test_a_total_in_an_unused_column_is_not_counted_twice(folder):
     assert folder.cells() == {("", "f"): (40, 110), ("", "m"): (25, 140)}
 
 
+def test_all_of_an_unused_column_is_a_total(folder):
+    text = "dept,group,mode,yes,n\nA,f,FT,10,40\nA,f,PT,5,10\nA,f,All modes,15,50\nA,m,FT,1,2\n"
+    assert folder.write(text).cells() == {("A", "f"): (15, 50), ("A", "m"): (1, 2)}
+
+
+def test_overlapping_files_and_a_forgotten_weight(folder):
+    folder.write(PEOPLE + "\n", ROWS, "cumulative.csv")
+    with pytest.raises(InputError, match="counted twice"):
+        folder.write(PEOPLE, ROWS | {"path": "*.csv"}).study()
+    with pytest.raises(InputError, match=r"data\.weight"):
+        folder.write(
+            "dept,group,decision,k\nA,f,in,5\nA,f,out,6\nA,m,in,7\nA,m,out,1\n", ROWS
+        ).study()
+
+
 def test_settings_decide_the_doubtful_cases(folder):
     def cells(extra, **settings):
         return folder.write(HEAD + BODY + extra, COUNTS | settings).cells()
@@ -84,6 +105,8 @@ def test_settings_decide_the_doubtful_cases(folder):
     assert cells("All,f,1,2", not_totals={"dept": "All"})["All", "f"] == (1, 2)
     assert cells("C,f,NA,20", blank="zero")["C", "f"] == (0, 20)
     assert cells("C,f,1,1.000", thousands=".")["C", "f"] == (1, 1000)
+    assert cells("A,x,<5,12\nA,Total,33,102", incomplete="drop") == CELLS
+    assert cells(BODY, duplicates="keep")["A", "f"] == (20, 80)
     assert cells("C,f,,0\nC,m,,") == CELLS
     assert cells("C,f,<5,20", incomplete="drop") == CELLS
     assert "f: 20 of 130 applications" in next(iter(folder.ledger("caution")))
@@ -108,7 +131,7 @@ def test_unlisted_outcomes_are_listed_with_their_counts(folder):
 
 def test_duplicates_and_repeat_applicants(folder):
     text, data = (
-        PEOPLE + "7700,Zed-0,A,f,in\n7701,Zed-1,A,m,out\n,,A,m,out\n,,A,m,out\n",
+        PEOPLE + "7700,Zed-0,A,f,in\n7701,Zed-1,A,m,out\nNA,,A,m,out\nNA,,A,m,out\n",
         ROWS | {"person": "id"},
     )
     with pytest.raises(InputError, match=r"(?s)data.duplicates.*row 62$"):

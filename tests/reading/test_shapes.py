@@ -51,7 +51,7 @@ SAVED_AS = {
     "label case and accents": CLEAN.replace("Arts,m", "arts\xa0,m").replace("Éco,m", "E\u0301co,m"),
     "full stop and wide letters": CLEAN.replace("30,70", "20,40\nArts.,ｍ,10,30"),
     "repeated header": CLEAN.replace("Éco,f", f"{LINES[0]}\nÉco,f"),
-    "a cell on two rows": CLEAN.replace("30,70", "15,35\nArts,m,15,35"),
+    "a cell on two rows": CLEAN.replace("30,70", "5,10\nArts,m,5,10\nArts,m,20,50"),
 }
 
 
@@ -167,6 +167,8 @@ def test_row_numbers_and_late_accents_across_blocks(folder, monkeypatch):
     [
         "Report\n\nDepartment;Gender;Admitted;Applied\nA;f;1;4\nA;m;2;5\n",
         "dept,applied_f,applied_m,admitted_f,admitted_m,admitted_total,applied_total\nA,4,5,1,2,3,9\n",
+        "dept,sex,unsuccessful,successful\nA,f,3,1\nA,m,3,2\n",
+        "dept,sex,result,Number\nA,f,Admitted,1\nA,f,Not admitted,3\nA,m,Admitted,2\nA,m,Denied,3",
         "Name,dept,Sex,Decision\n"
         + "".join(
             f"Zed{i},A,{'fm'[i > 3]},{'Admit' if i in (0, 4, 5) else 'Deny'}\n" for i in range(9)

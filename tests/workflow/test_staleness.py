@@ -68,6 +68,13 @@ def test_an_edited_result_is_made_again(example, example_copy):
     assert example_copy.files() == example.files() | {"notes.txt": b"mine"}
 
 
+def test_redoing_a_finished_job_does_not_hide_the_missing_ones_after_it(example, example_copy):
+    """Snakemake redoes a job that was killed just after its receipt, as if it were forced."""
+    (example_copy.results / "report.html").unlink()
+    evenhand("run", example_copy, "--", "all", "--forcerun", "gather")
+    assert example_copy.files() == example.files()
+
+
 def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(
     example_copy, tmp_path
 ):

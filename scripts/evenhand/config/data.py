@@ -91,7 +91,7 @@ class Data(Source):
         None, description="A person-id column, to find duplicate rows and repeat applicants."
     )
     duplicates: Literal["error", "drop", "keep"] = Field(
-        "error", description="What to do with a person's second row in one cycle and stratum."
+        "error", description="What to do with rows that repeat others; `drop` needs `person`."
     )
 
     @model_validator(mode="after")

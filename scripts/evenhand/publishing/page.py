@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from evenhand.config.settings import Config
+from evenhand.labels import ONLY_CYCLE
 from evenhand.report.cards import Voice
 from evenhand.report.figures import style
 from evenhand.report.gallery import Picture, decomposition_picture, trend_picture
@@ -60,4 +61,4 @@ def public_page(
         "limits": limits,
         "rule": rule,
     }
-    return render("public.html", cycles=sections, several=len(cycles) > 1, **values)
+    return render("public.html", cycles=sections, several=cycles != [ONLY_CYCLE], **values)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.counts import Counts
 from evenhand.layout import PUBLIC
-from evenhand.publishing.disclosure import Disclosure, decide, rounded, statement
+from evenhand.publishing.disclosure import LEAST_FOR_RATE, Disclosure, decide, rounded, statement
 from evenhand.publishing.page import public_page
 from evenhand.report.results import Results
 from evenhand.report.story import Story
@@ -33,9 +33,11 @@ def _coarse(table: pd.DataFrame) -> pd.DataFrame:
 
 def _rounded_cells(counts: Counts, which: np.ndarray, base: int) -> pd.DataFrame:
     cells = counts.table()[which[counts.n > 0]]
-    return cells.assign(
-        successes=rounded(cells.successes, base), trials=rounded(cells.trials, base)
-    )
+    successes, trials = rounded(cells.successes, base), rounded(cells.trials, base)
+    # Rounding must not make it look as if everybody had the same outcome.
+    mixed = (successes > 0) & (successes < trials)
+    rate = (cells.successes / cells.trials).round(2).where(mixed & (trials >= LEAST_FOR_RATE))
+    return cells.assign(successes=np.where(mixed, successes, np.nan), trials=trials, rate=rate)
 
 
 def _cycle_tables(results: Results, counts: Counts, rule: Disclosure) -> dict[str, pd.DataFrame]:
@@ -49,7 +51,7 @@ def _cycle_tables(results: Results, counts: Counts, rule: Disclosure) -> dict[st
     strata = strata[strata.stratum.isin(np.array(counts.strata)[~rule.hidden.any(1)])]
     return {
         "counts": _rounded_cells(counts, rule.shown, base),
-        "rates": rates.assign(rate=(rates.successes / rates.trials).round(2)),
+        "rates": rates,
         "contrasts": _coarse(contrasts),
         "strata": _coarse(
             strata[
@@ -78,7 +80,6 @@ def write_public(folder: Path) -> str:
     page = public_page(written, results.config, results.fitted, Story(results).limits(), rule)
     (public / "report.html").write_text(page, encoding="utf-8")
     (public / "README.txt").write_text("\n".join(rule) + "\n", encoding="utf-8")
-    shown, hidden = (
-        sum(getattr(r, kind).sum() for r in rules.values()) for kind in ("shown", "hidden")
-    )
+    shown = len(written["counts"])
+    hidden = sum((counts.n > 0).sum() for counts in cycles) - shown
     return f"Published {shown:,} cells and withheld {hidden:,}."

@@ -22,6 +22,7 @@ _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{{4}}|\d\d){_TIME}")
 _MONTH_NAMED = re.compile(
     rf"(\w+,? )?(\d\d?\w*\.?[ -][^\W\d]+\.?|[^\W\d]+\.? \d\d?\w*),?[ -]\d{{2,4}}{_TIME}"
 )
+_ACADEMIC_YEAR = re.compile(r"(\d{4}) ?[-/–_] ?(?:19|20)??(\d\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _TERMS = {"winter": 1, "wi": 1, "spring": 3, "sp": 3, "spr": 3, "summer": 6, "su": 6, "sum": 6}
 _TERMS |= {"fall": 9, "fa": 9, "autumn": 9, "au": 9, "sept": 9}
@@ -30,7 +31,7 @@ for _names in (calendar.month_name, calendar.month_abbr):
 
 
 class Dates:
-    """Reads one column's dates, however spelled, into YYYY-MM-DD."""
+    """Reads one column's dates, however spelled, into YYYY-MM-DD, and 2023/2024 as 2023-24."""
 
     def __init__(self, texts: pd.Series, order: str | None) -> None:
         numeric = [m for text in texts.unique() if (m := _YEAR_LAST.fullmatch(unquoted(text)))]
@@ -43,6 +44,9 @@ class Dates:
 
     def __call__(self, text: str) -> str:
         text = unquoted(text)
+        if academic := _ACADEMIC_YEAR.fullmatch(text):
+            start, end = academic.groups()
+            return f"{start}-{end}" if (int(start) + 1) % 100 == int(end) else text
         year_last = bool(_YEAR_LAST.fullmatch(text))
         if not (year_last or _YEAR_FIRST.fullmatch(text) or _MONTH_NAMED.fullmatch(text)):
             return text

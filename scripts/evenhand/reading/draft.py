@@ -18,15 +18,15 @@ HINTS = {
     "group": r"gender|sex|ethnic|race|group|treatment",
     "stratum": r"dep(ar)?t|course|program|discipline|major|subject|area|scheme|school|facult|case",
     "outcome": r"outcome|decision|result|status|admit|approved|accept|award|pass|offer|funded",
-    "weight": r"^(freq|frequency|count|n|weight)$",
-    "failures": r"fail|reject|denied",
+    "weight": r"^(freq|frequency|(head)?count|n|number|weight|students|applicants)$",
+    "failures": r"fail|reject|denied|unsuccess|^(not|non)[ _.-]?(adm|acc|fund|pass|succ|awa)",
     "successes": r"success|admit|admss|accept|award|pass|offer|funded|approved|hired",
     "trials": r"appl|trial|enrol|total|^n$",
 }
 YES = (
     r"1|y(es)?|t(rue)?|admit(ted)?|accept(ed)?|approved|pass(ed)?|awarded|funded|offer(ed)?|success"
 )
-NO = r"0|no?|f(alse)?|reject(ed)?|den(y|ied)|fail(ed|ure)?|unsuccessful|not \w+"
+NO = r"0|no?|f(alse)?|reject(ed)?|den(y|ied)|fail(ed|ure)?|unsuccessful|not (" + YES + ")"
 NOT_A_GROUP = r"total|all|overall"
 
 
@@ -75,7 +75,9 @@ class _Guesser:
         self.lines: list[str] = []
 
     def matching(self, role: str, among: Iterable[Column]) -> list[Column]:
-        return [c for c in among if re.search(HINTS[role], c.name, re.IGNORECASE)]
+        found = [c for c in among if re.search(HINTS[role], c.name, re.IGNORECASE)]
+        opposite = self.matching("failures", found) if role in ("successes", "trials") else []
+        return [column for column in found if column not in opposite]
 
     def take(self, role: str, among: Iterable[Column], otherwise: str = "") -> Column | None:
         """Write the setting if a column's name suggests it, and else the TODO, if there is one."""

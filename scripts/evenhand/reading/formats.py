@@ -1,5 +1,6 @@
 """Open a file by its extension: a workbook, Parquet, or else delimited text."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,10 +27,14 @@ def _sheet_rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]
     rows = [
         list(map(_cell_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)
     ]
-    # A label in cells merged downwards belongs to each row; a merged count would be counted twice.
+    # A label in cells merged downwards belongs to each row. A merged count must not be repeated:
+    # that is a number with no words to its right.
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
-        for row in rows[top + 1 : bottom + 1]:
-            row[left] = rows[top][left]
+        if bottom < len(rows) and not all(
+            re.fullmatch(r"[\d.]*", cell) for cell in rows[top][left:]
+        ):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
     return rows
 
 

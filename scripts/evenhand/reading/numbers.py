@@ -10,7 +10,7 @@ from evenhand.labels import key
 from evenhand.reading.rows import Rows
 
 BLANK, MASKED = "blank", "masked"
-_BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
+BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _MASK = re.compile(
     r"[<>≤≥]=?\d+\*?|[*.…\-—†‡^:#~]+|\d+-\d+|\[\w+\]|[cdsxz]|ds|supp(ressed)?|masked|redacted"
     r"|(less|fewer)than\d+"
@@ -24,7 +24,7 @@ class Number(NamedTuple):
 
 def parse_count(text: str, thousands: str | None = None, whole: bool = True) -> Number:
     text = key(text).strip("\"'").replace("'", "").lstrip("+")
-    if text in _BLANKS:
+    if text in BLANKS:
         return Number(state=BLANK)
     if _MASK.fullmatch(text):
         return Number(state=MASKED)

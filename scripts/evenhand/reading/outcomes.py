@@ -5,7 +5,7 @@ import pandas as pd
 
 from evenhand.config.data import CountColumns, Data
 from evenhand.errors import listing
-from evenhand.labels import key, tidy
+from evenhand.labels import ONLY_CYCLE, key, tidy
 from evenhand.reading.numbers import BLANK, MASKED, complain_of_bad_counts, parse_count, read_counts
 from evenhand.reading.record import CAUTION
 from evenhand.reading.rows import Rows, each_value
@@ -114,8 +114,13 @@ def counted_cells(rows: Rows, data: Data) -> pd.DataFrame:
     for column, parsed in numbers.items():
         complain_of_bad_counts(rows, column, parsed)
     blank = {column: parsed.state == BLANK for column, parsed in numbers.items()}
-    no_decision = pd.DataFrame({name: blank[c.successes] for name, c in forms.items()}).all(axis=1)
-    undecided = no_decision.groupby(frame.cycle).transform("all")
+    no_decision = pd.DataFrame(
+        {
+            group: blank[c.successes] | (numbers[c.trials].value == 0 if c.trials else False)
+            for group, c in forms.items()
+        }
+    )
+    undecided = no_decision.all(axis=1).groupby(frame.cycle).transform("all")
     parts = []
     for group, columns in forms.items():
         first, second = columns.successes, columns.trials or columns.failures or ""
@@ -150,15 +155,19 @@ def usable_cells(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
     """Drop incomplete and empty cells, accounting for them, and weight the rest by their rows."""
     copies = rows.frame.rows.loc[cells.index].to_numpy()
     cells = cells.assign(successes=cells.successes * copies, trials=cells.trials * copies)
-    for group, own in cells.groupby("group") if cells.incomplete.any() else []:
+    for (cycle, group), own in cells.groupby(["cycle", "group"]) if cells.incomplete.any() else []:
         if (gone := own[own.incomplete]).empty:
             continue
-        unknown = " (and more, whose number is masked or blank)" if gone.trials.isna().any() else ""
+        amounts = [f"{gone.trials.sum():,.0f} of {own.trials.sum():,.0f} applications"]
+        amounts = amounts * bool(gone.trials.sum()) + ["an unknown number"] * bool(
+            gone.trials.isna().any()
+        )
+        where = "" if cycle == ONLY_CYCLE else f" in {cycle}"
         rows.note(
             CAUTION,
-            f"{group}: {gone.trials.sum():,.0f} of {own.trials.sum():,.0f}"
-            f" applications{unknown} were"
-            " left out with incomplete cells. Such cells tend to be those with few successes.",
+            f"{group}{where}: {' and '.join(amounts) or 'no applications'} went"
+            " with incomplete cells,"
+            " which tend to be those with few successes.",
         )
     usable = ~cells.incomplete & (cells.trials > 0)
     unused = ~usable.groupby(level=0).any()

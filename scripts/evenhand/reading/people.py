@@ -7,9 +7,12 @@ import pyarrow.compute as pc
 
 from evenhand.config.data import Data
 from evenhand.reading.formats import open_table
+from evenhand.reading.numbers import BLANKS
 from evenhand.reading.record import CAUTION
 from evenhand.reading.rows import Rows
 from evenhand.reading.tally import field, locate, stream
+
+NO_ID = pa.array([*sorted(BLANKS), "unknown", "-", "?"])
 
 
 def _applications(rows: Rows, person: str) -> pd.DataFrame:
@@ -29,7 +32,7 @@ def _applications(rows: Rows, person: str) -> pd.DataFrame:
                     "distinct": used["distinct"].to_numpy(),
                     "row": used["row"].to_numpy().astype(np.int32),
                 }
-                parts.append(pd.DataFrame(part)[pc.not_equal(ids, "").to_numpy()])
+                parts.append(pd.DataFrame(part)[~pc.is_in(ids, NO_ID).to_numpy()])
     applications = pd.concat(parts, ignore_index=True)
     ordered = np.sort(applications.person.to_numpy())
     return applications[applications.person.isin(ordered[1:][ordered[1:] == ordered[:-1]])]

@@ -13,14 +13,14 @@ from evenhand.reading import outcomes
 from evenhand.reading.cycles import Dates, add_cycle_labels, in_order, name_cycles
 from evenhand.reading.numbers import read_counts
 from evenhand.reading.people import account_for_people
-from evenhand.reading.plausibility import check_pivot_layout, check_size
+from evenhand.reading.plausibility import check_pivot_layout, check_repeats, check_size
 from evenhand.reading.populations import read_population
-from evenhand.reading.record import LEFT_OUT, Reading
+from evenhand.reading.record import CAUTION, LEFT_OUT, Reading
 from evenhand.reading.rows import Rows
 from evenhand.reading.sifting import apply_filters, remove_clutter
 from evenhand.reading.spelling import add_labels, check_renames, settle_spelling
 from evenhand.reading.tally import field
-from evenhand.reading.totals import TOTAL, remove_totals
+from evenhand.reading.totals import TOTAL_MARKS, remove_totals
 
 
 def _require_rows(rows: Rows) -> None:
@@ -33,7 +33,9 @@ def _require_rows(rows: Rows) -> None:
 def _sifted_rows(data: Data) -> tuple[Rows, list[str]]:
     numbers, outcome = outcomes.number_columns(data), [data.outcome] if data.outcome else []
     labels = [*data.stratum, *data.group, *data.cycle]
-    rows = Rows(data, "data", labels, [*outcome, *numbers], TOTAL if numbers else None, data.person)
+    rows = Rows(
+        data, "data", labels, [*outcome, *numbers], TOTAL_MARKS if numbers else None, data.person
+    )
     check_renames(rows, [*labels, *outcome])
     remove_clutter(rows, partial(outcomes.is_readable, data))
     dates = {key(column): Dates(rows.frame[field(column)], data.dates) for column in data.cycle}
@@ -66,11 +68,16 @@ def _count(rows: Rows, data: Data) -> list[Counts]:
         account_for_people(rows, data)
         _require_rows(rows)
     cells = outcomes.labelled_cells(rows) if data.outcome else outcomes.counted_cells(rows, data)
+    check_repeats(rows, cells, data)
     rows.problems.stop_if_any()
     cells = outcomes.usable_cells(rows, cells)
     _require_rows(rows)
     check_size(cells, data)
     by_cycle = dict(list(cells.groupby("cycle")))
+    for cycle in [cycle for cycle in cycles if cycle not in by_cycle]:
+        rows.note(
+            CAUTION, f"Cycle {cycle} is missing from the results: all its rows were left out."
+        )
     return [Counts.from_table(by_cycle[cycle]) for cycle in cycles if cycle in by_cycle]
 
 

@@ -7,8 +7,10 @@ from evenhand import limits
 from evenhand.config.data import Data
 from evenhand.errors import InputError, listing
 from evenhand.labels import COMBINED, NOT_REPORTED
+from evenhand.reading.outcomes import CELL
 from evenhand.reading.rows import Rows
 from evenhand.reading.spelling import label_field
+from evenhand.reading.totals import ENOUGH_TO_JUDGE
 
 
 def check_pivot_layout(rows: Rows) -> None:
@@ -17,11 +19,46 @@ def check_pivot_layout(rows: Rows) -> None:
         labels = rows.frame.sort_values(["file", "row"])[label_field(column)]
         filled = labels[labels != ""]
         runs = ((labels == "") & (labels.shift(fill_value="") != "")).sum()
-        if len(filled) > 1 and labels.iloc[0] and runs > max(1, 0.7 * len(filled)):
+        once_each = filled.is_unique and len(rows.labels) > 1
+        if runs > 1 and labels.iloc[0] and (once_each or runs > 0.7 * len(filled)):
             rows.complain(
                 rows.frame[label_field(column)] == "",
                 f"The column {column!r} is blank below each label, as in a pivot table. Repeat the"
-                f" label on every row, or type {NOT_REPORTED} where it is unknown:",
+                f" label on every row. If blank means unknown, set"
+                f" `data.rename: {{{column}: {{'': {NOT_REPORTED}}}}}`:",
+            )
+
+
+def check_repeats(rows: Rows, cells: pd.DataFrame, data: Data) -> None:
+    """A cell may be spread over many rows. But if one of them equals the rest together, in nearly
+    every such cell, the rows were pasted twice, two files overlap, or a total has no label."""
+    frame = rows.frame.loc[cells.index]
+    parts = cells.assign(file=frame.file, outcome=frame.get("outcome", ""), copies=frame.rows)
+    cell, counts = [*CELL, "outcome"], ["successes", "trials"]
+    if data.outcome and not data.weight:
+        lone = len(parts) >= 4 and (parts.groupby(cell).copies.sum() == 1).all()
+        if lone and parts.duplicated(CELL).mean() >= 0.4:
+            rows.problems.add(
+                "Each cell has one row for each outcome, as in a frequency table. Name the column"
+                " that says how many a row stands for in `data.weight`."
+            )
+        parts[counts] = parts[counts].mul(parts.copies, axis=0)
+        parts = parts.groupby([*cell, "file"], as_index=False)[counts].sum().assign(copies=1)
+    parts = parts[parts.trials > 0].fillna({"successes": 0}).reset_index(drop=True)
+    by_cell = [parts[name] for name in cell]
+    largest = parts[counts].groupby(by_cell).max()
+    doubled = (parts[counts].mul(parts.copies, axis=0).groupby(by_cell).sum() == 2 * largest).all(
+        axis=1
+    )
+    spread = parts.copies.groupby(by_cell).sum() > 1
+    for cycle, own in doubled[spread].groupby(level="cycle") if data.duplicates != "keep" else []:
+        if own.mean() >= 0.8 and largest.trials[own.index[own]].sum() >= ENOUGH_TO_JUDGE:
+            rows.problems.add(
+                f"Cycle {cycle} seems to be counted twice: in {own.sum():,} of"
+                " its cells, one row or"
+                " file equals the others together. Remove the overlap or the total rows, or if"
+                " they are different people, set `data.duplicates: keep`. Files:",
+                *parts.file[parts.cycle == cycle].unique(),
             )
 
 

@@ -15,7 +15,7 @@ from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Entry, Target
 from evenhand.reading.rows import Rows
 from evenhand.reading.sifting import apply_filters, remove_clutter
 from evenhand.reading.spelling import add_labels, check_renames, settle_spelling
-from evenhand.reading.totals import TOTAL, remove_totals
+from evenhand.reading.totals import TOTAL_MARKS, remove_totals
 
 
 def _with_default_columns(source: Source, data: Data) -> Source:
@@ -36,7 +36,7 @@ def _with_default_columns(source: Source, data: Data) -> Source:
 
 def _read_file(source: Source, setting: str) -> tuple[pd.DataFrame, list[Entry]]:
     labels, values = [*source.stratum, *source.group], [source.weight] if source.weight else []
-    rows = Rows(source, setting, labels, values, TOTAL if values else None)
+    rows = Rows(source, setting, labels, values, TOTAL_MARKS if values else None)
     check_renames(rows, labels)
     remove_clutter(rows, lambda text: parse_count(text, whole=False).state in ("", MASKED))
     apply_filters(rows, {})

@@ -6,7 +6,7 @@ import pandas as pd
 
 from evenhand.errors import suggestion
 from evenhand.labels import JOINER, NOT_REPORTED, key, tidy
-from evenhand.reading.record import MERGED
+from evenhand.reading.record import MERGED, NOTE
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.tally import field
 
@@ -43,6 +43,16 @@ def add_labels(rows: Rows, column: str, clean: Callable[[str], str] = unquoted) 
         return names.get(key(unquoted(text)), names.get(key(clean(text)), clean(text)))
 
     rows.frame[label_field(column)] = rows.text(column, label)
+    found = {
+        key(spell(text))
+        for text in rows.frame[field(column)].unique()
+        for spell in (unquoted, clean)
+    }
+    if unmatched := len(names.keys() - found):
+        setting = f"`{rows.setting}.rename`"
+        rows.note(
+            NOTE, f"Of the labels that {setting} lists for {column!r}, {unmatched} matched no row."
+        )
 
 
 def settle_spelling(rows: Rows, columns: list[str], age: pd.Series | int) -> pd.Series:

@@ -10,19 +10,24 @@ from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import label_field
 from evenhand.reading.tally import OTHER, field
 
-_WORDS = "all|(grand ?|sub-? ?)?totals?|combined|overall|sum|both|everyone|gesamt|summe|insgesamt"
+_WORDS = "all|combined|overall|sum|both|everyone|gesamt|summe|insgesamt"
 _KINDS = "applicant|student|group|department|course|level|gender|sexe|race|type|year|cycle"
-TOTAL = rf"^\s*\(?({_WORDS}|all ({_KINDS})s?|.+ (sub)?totals?)\)?[:*]?\s*$"
-# "All Saints" and "Total Quality" are totals only if their counts say so too.
-MAYBE_TOTAL = re.compile(r"(all|totals?|overall|combined)\b", re.IGNORECASE)
+_TOTAL = "(grand ?|sub-? ?)?totals?"
+SAYS_TOTAL = re.compile(
+    rf"\(?({_WORDS}|all ({_KINDS})s?|.+[-–:,(] ?all|{_TOTAL}\b.*|.*\b{_TOTAL})\)?[:*]?",
+    re.IGNORECASE,
+)
+# "All Saints" is a total only if its counts say so too.
+MAYBE_TOTAL = re.compile(r"(all|overall|combined)\b", re.IGNORECASE)
+TOTAL_MARKS = rf"\b({_WORDS}|{_TOTAL})\b"  # what is worth keeping of an unused column
 NEAR, NEAR_IN_EACH_COLUMN = 0.03, 0.10  # published totals are often rounded apart from their cells
 ENOUGH_TO_JUDGE = 30
 SUMMED = "total row, equal to the sum of its siblings"
 
 
-def _says_total(label: str, column: str = "") -> bool:
+def _says_total(label: str, column: str) -> bool:
     own = key(label) in (key(f"all {column}"), key(f"all {column}s"))
-    return own or bool(re.match(TOTAL, label, re.IGNORECASE))
+    return own or bool(SAYS_TOTAL.fullmatch(label))
 
 
 class _Totals:
@@ -30,13 +35,17 @@ class _Totals:
         self.rows, frame, source = rows, rows.frame, rows.source
         labels = {name: frame[label_field(name)] for name in rows.labels}
         if values is not None:
+            self.unknown = values.loc[frame.index].isna()
             self.values = values.loc[frame.index].fillna(0).mul(frame.rows, axis=0)
             # A total in a column that the config ignores doubles the counts just the same.
             used = set(map(key, [*rows.labels, *rows.values]))
             unused = {name.removeprefix(OTHER): name for name in rows.others}
             unused |= {c: field(c) for c in [*source.keep, *source.drop] if key(c) not in used}
             for column, name in unused.items():
-                labels[column] = each_value(frame[name], lambda v: tidy(v) * _says_total(tidy(v)))
+                text = each_value(frame[name], tidy)
+                labels[column] = text.where(
+                    each_value(text, partial(_says_total, column=column)), ""
+                )
         self.labels = pd.DataFrame(labels, frame.index)
         self.keys = self.labels.apply(each_value, function=key)
         self.keys = self.keys.assign(**{f"\0{name}": frame[name] for name in apart}, **{"\0": 0})
@@ -73,7 +82,9 @@ class _Totals:
         over = self.worded.copy()
         for column in self.labels:
             # A pivot table's "Law Total" adds up Law's rows, over the labels that it leaves blank.
-            stem = self.keys[column].str.replace(r"(sub)?totals?$", "", regex=True)
+            stem = self.keys[column].str.replace(
+                r"^(sub)?total:?|\(?(sub)?totals?\)?$", "", regex=True
+            )
             scoped = over[column] & (stem != "") & stem.isin(self.keys[column][~worded])
             self.keys[column], over[column] = (
                 stem.where(scoped, self.keys[column]),
@@ -86,7 +97,11 @@ class _Totals:
                 these = worded & (margins == pattern).all(axis=1)
                 place = self._number(list(margins.columns[pattern]))
                 siblings = self.values.mul(~worded, axis=0).groupby(place).transform("sum")
-                summed |= these & (own == siblings).all(axis=1)
+                # Where a sibling's count is masked, the other counts must show the sum.
+                excused = self.unknown.mul(~worded, axis=0).groupby(place).transform("any") & (
+                    own > siblings
+                )
+                summed |= these & ((own == siblings) | excused).all(axis=1) & ~excused.all(axis=1)
                 has_siblings |= these & siblings.any(axis=1)
         self.rows.leave_out(summed, SUMMED)
         for column in self.labels:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from evenhand import phrases
-from evenhand.labels import COMBINED
+from evenhand.labels import COMBINED, ONLY_CYCLE
 from evenhand.report.cards import Card, Voice
 from evenhand.report.results import Results
 from evenhand.study import FITTED, PENDING
@@ -93,6 +93,8 @@ class Story(Voice):
         rows, words = self.results.strata_by_concern, self.words
         several = rows.group.nunique() > 1
         named = rows[rows.clear | (rows.chance >= WORTH_WATCHING)].head(STRATA_NAMED)
+        if (rows.verdict == "").all():
+            return [f"No {words.stratum} has both groups in it, so none can be judged."]
         if named.empty:
             return [
                 f"No {words.stratum} stands out. A small one could still have a gap that"
@@ -126,6 +128,10 @@ class Story(Voice):
             lines.append(
                 f"A gap that comes from {self.words.sorting} may itself have unfair causes."
             )
+        if self.config.data.incomplete == "drop":
+            lines.append(
+                "Any cell with a masked or blank count was left out, which can bias a rate."
+            )
         return lines
 
     def notices(self) -> list[str]:
@@ -144,6 +150,11 @@ class Story(Voice):
                     f" Expected {self.words.success} at the rates of {cycle.previous}:"
                     f" {'; '.join(expected)}."
                 )
+                if missing := cycle.trials - forecast.trials.sum():
+                    line += (
+                        f" Another {missing:,}, in new {self.words.strata} or"
+                        " groups, have no forecast."
+                    )
             lines.append(line)
         return lines + results.cautions
 
@@ -170,7 +181,7 @@ class Story(Voice):
 def findings(results: Results) -> list[str]:
     story, latest = Story(results), results.latest
     rates = results.rows("small_samples", stratum="").set_index("group").rate.map(phrases.percent)
-    opening = f"{story.words.cycle.capitalize()} {latest}. " if len(results["cycles"]) > 1 else ""
+    opening = f"{story.words.cycle.capitalize()} {latest}. " if latest != ONLY_CYCLE else ""
     lines = [opening + " ".join(story.headline(results.rows("contrasts")))]
     cards = story.cards(latest)
     for card in cards[:GROUPS_IN_TERMINAL]:

@@ -13,8 +13,6 @@ from evenhand.estimates.effects import Effects
 from evenhand.simulation.generator import shift_for_gap
 from evenhand.verdicts import HIGHER, LOWER, negligible_range, unfavourable
 
-# Each replicate plants no gap, or one this many standard errors beyond the meaningful margin.
-RUNGS = [0, 0, 1, 2, 3, 4.5]
 POWER = 0.8
 
 

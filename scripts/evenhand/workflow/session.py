@@ -66,6 +66,7 @@ def _with_calibration(plan: Plan, replicates: int | None) -> Steps:
 class Session:
     steps: Steps
     lock: FileLock | None = None
+    begun: bool = False  # whether what is stale has been set aside
 
     active: ClassVar["Session | None"] = None  # how the command line hands over to the Snakefile
 
@@ -84,6 +85,7 @@ class Session:
 
     def begin(self, last: Manifest | None) -> None:
         set_aside_stale(self.steps, last.outputs if last else None)
+        self.begun = True
         shutil.rmtree(FAILURES, ignore_errors=True)
         RECEIPTS.mkdir(parents=True, exist_ok=True)
         write_atomically(SAVED_PLAN, self.steps.plan.model_dump_json())

@@ -18,6 +18,8 @@ from evenhand.study import FITTED
 from evenhand.workflow.plan import Plan
 
 PRIOR_CELLS = 24  # enough for a picture of the prior
+# Each replicate plants no gap, or one this many standard errors beyond the meaningful margin.
+RUNGS = [0, 0, 1, 2, 3, 4.5]
 BATCH = 2  # replicates on each rung, in one calibration job
 
 
@@ -164,7 +166,9 @@ class Steps(dict[str, Step]):
         for start in range(0, self.plan.replicates, BATCH):
             rounds = list(range(self.plan.replicates)[start : start + BATCH])
             where, program = {"batch": f"{start // BATCH + 1:03}"}, self._program(model, effect)
-            self.add("replicates", where, "analysis", program, rounds=rounds, **settings)
+            self.add(
+                "replicates", where, "analysis", program, rounds=rounds, rungs=RUNGS, **settings
+            )
         if batches := self.of("replicates"):
             names = {"cycle": counts.cycle, "model": model, "reference": reference}
             self.add("calibration", {}, "analysis", *batches, names=names, adverse=config.adverse)

@@ -1,25 +1,31 @@
 """The Snakefile's view of the plan: file lists, recipes, resources, and the call into a job."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from evenhand.counts import Counts
-from evenhand.errors import EvenhandError
+from evenhand.errors import EvenhandError, InputError
 from evenhand.fitting.programs import program_for
 from evenhand.labels import slug
-from evenhand.layout import RESULTS, cycle_folder
+from evenhand.layout import CONFIG, RESULTS, cycle_folder
 from evenhand.study import FITTED
 from evenhand.workflow.execution import Job, execute
 from evenhand.workflow.plan import SAVED_PLAN, Plan
 from evenhand.workflow.session import Session
-from evenhand.workflow.steps import BATCH, Steps, step_name
+from evenhand.workflow.steps import BATCH, RUNGS, Steps, step_name
 
 SMALL_CELLS = 200  # such a fit takes less time than a scheduler takes to start it
 
 
 def _session(workflow: Any) -> Session:
+    if workflow.config:
+        print(
+            f"Evenhand's settings come from {CONFIG} alone, not from Snakemake's.", file=sys.stderr
+        )
+        sys.exit(InputError.status)
     if Session.active:
         return Session.active
     if not workflow.is_main_process:  # a job on a cluster follows the plan that submitted it
@@ -34,17 +40,8 @@ def _session(workflow: Any) -> Session:
 
 def looks_only(arguments: Sequence[str]) -> bool:
     """Whether these Snakemake arguments only ask about the DAG."""
-    asks = (
-        "--dry",
-        "--dag",
-        "--rulegraph",
-        "--filegraph",
-        "--lint",
-        "--list",
-        "--summary",
-        "--help",
-    )
-    return any(a in ("-n", "-np", "-h", "-l", "-S") or a.startswith(asks) for a in arguments)
+    asks = r"-[pqkF]*[nhlS][pqkF]*|--(dry|dag|rulegraph|filegraph|lint|list|summary|help).*"
+    return any(re.fullmatch(asks, argument) for argument in arguments)
 
 
 class Wiring:
@@ -128,7 +125,7 @@ class Wiring:
 
     def minutes(self, wildcards: Any) -> int:
         """With room for a slow node and for every retry, each over twice as long as the last."""
-        fits = 6 * BATCH if wildcards.get("batch") else 1
+        fits = len(RUNGS) * BATCH if wildcards.get("batch") else 1
         return 10 + fits * 3**self.config.sampler.attempts * self._values(wildcards) // (2 * 10**7)
 
     def run(

@@ -9,7 +9,7 @@ from evenhand.estimates.summary import Summariser
 from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
-from evenhand.simulation.calibration import RUNGS, plant, replicate_rows
+from evenhand.simulation.calibration import plant, replicate_rows
 from evenhand.tables import write_table
 from evenhand.workflow.execution import Job
 
@@ -19,6 +19,7 @@ def run(
     counts: Counts,
     reference: str,
     rounds: list[int],
+    rungs: list[float],
     meaningful: Meaningful,
     adverse: bool,
     model: str,
@@ -27,8 +28,8 @@ def run(
     **settings: Any,
 ) -> None:
     rows = []
-    for round_, (index, rung) in product(rounds, enumerate(RUNGS)):
-        replicate = round_ * len(RUNGS) + index + 1
+    for round_, (index, rung) in product(rounds, enumerate(rungs)):
+        replicate = round_ * len(rungs) + index + 1
         planted, gaps = plant(
             counts, reference, rung, meaningful, adverse, derive_seed(seed, replicate)
         )
