@@ -35,14 +35,6 @@ rule fits:
         lambda _: dag.outputs("fit_total", "fit_direct", "fit_prior"),
 
 
-# Recipes alone decide a rerun, so copying or touching a file must not. Snakemake does not look
-# past an ancient file that exists, so the targets above and a dry run go without this flag.
-if dag.session.begun:
-
-    inputflags:
-        ancient,
-
-
 rule inputs:
     """Record what was read: the resolved config, counts, target populations and ledger."""
     output:
@@ -88,7 +80,7 @@ rule program:
 rule fit_total:
     """Fit the total-effect model, and put it to the gate."""
     input:
-        counts=rules.counts.output.counts,
+        counts=dag.by_content(rules.counts.output.counts),
         program=dag.program("total"),
     output:
         **dag.fit_files("results/cycles/{cycle}/{model}/total"),
@@ -105,7 +97,7 @@ rule fit_total:
 rule fit_direct:
     """Fit the direct-effect model, and put it to the gate."""
     input:
-        counts=rules.counts.output.counts,
+        counts=dag.by_content(rules.counts.output.counts),
         program=dag.program("direct"),
     output:
         **dag.fit_files("results/cycles/{cycle}/{model}/direct"),
@@ -141,7 +133,7 @@ rule fit_prior:
 rule diagnostics:
     """Tabulate every attempt. This runs, and writes a page, when the gate fails too."""
     input:
-        fits=lambda _: dag.outputs("fit_total", "fit_direct"),
+        fits=dag.made_by("fit_total", "fit_direct"),
     output:
         **dag.tables("results/tables", "diagnostics attempts"),
     log:
@@ -157,7 +149,7 @@ rule estimates:
     """Contrasts and post-stratification, from fits that passed the gate."""
     input:
         unpack(dag.fits),
-        counts=rules.counts.output.counts,
+        counts=dag.by_content(rules.counts.output.counts),
     output:
         **dag.tables(MODEL, "contrasts strata spread poststratification"),
         gaps="results/cycles/{cycle}/{model}/gaps.nc",
@@ -177,8 +169,8 @@ rule checks:
     """Hidden merit, sensitivity to the priors, and predictive checks."""
     input:
         unpack(dag.fits),
-        counts=rules.counts.output.counts,
-        gaps=rules.estimates.output.gaps,
+        counts=dag.by_content(rules.counts.output.counts),
+        gaps=dag.by_content(rules.estimates.output.gaps),
     output:
         **dag.tables(MODEL, "confounding tipping sensitivity predictive agreement"),
     log:
@@ -215,7 +207,7 @@ rule small_samples:
     """Exact Beta comparisons and the mandated indices, beside the headline model's verdicts."""
     input:
         unpack(dag.headline_verdicts),
-        counts=rules.counts.output.counts,
+        counts=dag.by_content(rules.counts.output.counts),
     output:
         **dag.tables(CYCLE, "small_samples unreported"),
     log:
@@ -230,7 +222,7 @@ rule small_samples:
 rule priors:
     """Prior predictive rates and gaps."""
     input:
-        fits=lambda _: dag.outputs("fit_prior"),
+        fits=dag.made_by("fit_prior"),
     output:
         **dag.tables("results/tables", "priors prior_histograms"),
     log:
@@ -262,7 +254,7 @@ rule replicates:
 rule calibration:
     """False alarms and detectable gaps, over all batches."""
     input:
-        batches=lambda _: dag.outputs("replicates"),
+        batches=dag.made_by("replicates"),
     output:
         **dag.tables("results/tables", "calibration power"),
     log:
@@ -277,7 +269,7 @@ rule calibration:
 rule gather:
     """Stack the cycles' tables."""
     input:
-        parts=lambda _: dag.outputs("estimates", "checks", "changes", "small_samples"),
+        parts=dag.made_by("estimates", "checks", "changes", "small_samples"),
     output:
         **dag.tables("results/tables", "contrasts strata spread poststratification"),
         **dag.tables("results/tables", "changes forecast small_samples unreported"),
@@ -294,7 +286,7 @@ rule gather:
 rule findings:
     """The findings in a few plain lines."""
     input:
-        tables=lambda _: dag.outputs("inputs", "gather", "calibration"),
+        tables=dag.made_by("inputs", "gather", "calibration"),
     output:
         text="results/findings.txt",
     log:
@@ -309,7 +301,7 @@ rule findings:
 rule report:
     """The report, and its figures as files in results/figures/."""
     input:
-        tables=lambda _: dag.outputs("inputs", "diagnostics", "gather", "priors", "calibration"),
+        tables=dag.made_by("inputs", "diagnostics", "gather", "priors", "calibration"),
     output:
         page="results/report.html",
     log:

@@ -98,6 +98,8 @@ def _run() -> int:
     options = _parser(arguments).parse_args(arguments, argparse.Namespace(snakemake=snakemake))
     try:
         import_module(f"evenhand.commands.{options.command}").main(options)
+    except BrokenPipeError:  # as when the output goes to `head`
+        return 141
     except (EvenhandError, OSError) as error:
         print(error, file=sys.stderr)
         return getattr(error, "status", EvenhandError.status)

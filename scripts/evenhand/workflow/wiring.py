@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from snakemake.io import ancient
+
 from evenhand.counts import Counts
 from evenhand.errors import EvenhandError, InputError
 from evenhand.fitting.programs import program_for
@@ -69,8 +71,18 @@ class Wiring:
             for pattern in self.workflow.get_rule(step.rule).output
         ]
 
+    def by_content(self, files: Any) -> Any:
+        """Mark inputs so that their times cannot cause a rerun: recipes alone decide that.
+
+        Snakemake does not look past such a file, so the targets and a dry run go without the mark.
+        """
+        return ancient(files) if self.session.begun else files
+
+    def made_by(self, *rules: str) -> Callable[[Any], list[str]]:
+        return lambda _: self.by_content(self.outputs(*rules))
+
     def _source(self, model: str, effect: str) -> str:
-        return str(RESULTS / "stan" / f"{program_for(model, effect)}.stan")
+        return self.by_content(str(RESULTS / "stan" / f"{program_for(model, effect)}.stan"))
 
     def program(self, effect: str | None = None) -> Callable[[Any], str]:
         return lambda wildcards: self._source(wildcards.model, effect or wildcards.effect)
@@ -84,8 +96,8 @@ class Wiring:
             cycle_folder(counts.cycle) / wildcards.model / effect for effect in counts.effects
         ]
         return {
-            "draws": [str(folder / "draws.nc") for folder in folders],
-            "attempts": [str(folder / "attempts.csv") for folder in folders],
+            "draws": self.by_content([str(folder / "draws.nc") for folder in folders]),
+            "attempts": self.by_content([str(folder / "attempts.csv") for folder in folders]),
         }
 
     def _estimated(self, counts: Counts, model: str) -> list[str]:
@@ -96,7 +108,7 @@ class Wiring:
                 f"{model}/{name}"
                 for name in (f"{counts.effects[-1]}/draws.nc", "gaps.nc", "contrasts.csv")
             ]
-        return [str(folder / file) for file in files]
+        return self.by_content([str(folder / file) for file in files])
 
     def cycle_and_previous(self, wildcards: Any) -> dict[str, list[str]]:
         now = self.cycles[wildcards.cycle]
@@ -105,7 +117,9 @@ class Wiring:
 
     def headline_verdicts(self, wildcards: Any) -> dict[str, str]:
         folder = cycle_folder(self.cycles[wildcards.cycle].cycle) / self.config.models[0]
-        return self.tables(str(folder), "contrasts strata")
+        return {
+            name: self.by_content(str(folder / f"{name}.csv")) for name in ("contrasts", "strata")
+        }
 
     def recipe(self, rule: str) -> Callable[[Any], str]:
         return lambda wildcards: self.steps[step_name(rule, dict(wildcards.items()))].recipe
