@@ -121,8 +121,8 @@ class Story(Voice):
 
     def limits(self) -> list[str]:
         lines = [
-            "A gap does not prove discrimination, and no gap does not rule it out: the counts say"
-            " nothing of anybody's qualifications."
+            "A gap does not prove discrimination, nor does the lack of one rule it out: the counts"
+            " say nothing of anybody's qualifications."
         ]
         if self.results.stratified:
             lines.append(

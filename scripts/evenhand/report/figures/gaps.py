@@ -53,7 +53,7 @@ def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
     figure, axes = _row_axes(rows, labels, voice, 56)
     places = np.arange(len(rows))
     axes.barh(
-        places, rows["mean"], 0.36, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2
+        places, rows["mean"], 0.28, color=[paths[e][1] for e in rows.index], alpha=0.75, zorder=2
     )
     axes.hlines(places, rows.lower, rows.upper, INK, linewidth=1.6, zorder=3)
     return figure

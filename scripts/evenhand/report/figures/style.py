@@ -143,7 +143,7 @@ def row_label(
     axes.annotate(
         text,
         (x, row),
-        (0, -4 if beside else 13),
+        (0, -4 if beside else 14),
         ("figure fraction", "data"),
         "offset points",
         ha=side,
