@@ -64,8 +64,10 @@ def indirect_parts(
 
 def draw_mix(trials: Array, draws: int, seed: int) -> Array:
     """Where a group applies: draws from Dirichlet(its applications)."""
-    shape = draws, len(trials)
-    mix = np.random.default_rng(seed).standard_gamma(trials.astype(np.float32), shape, np.float32)
+    # NumPy keeps RandomState's stream the same in every version, so a reviewer gets these draws.
+    mix = (
+        np.random.RandomState(seed).standard_gamma(trials, (draws, len(trials))).astype(np.float32)
+    )
     mix /= mix.sum(1, keepdims=True)
     return mix
 

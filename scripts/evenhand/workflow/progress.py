@@ -18,16 +18,14 @@ STAGES = {
 
 def _follow(stage: str, names: set[str], terminal: TextIO, over: threading.Event) -> bool:
     """Count a stage's jobs until they are done or the run is over, and say if they were done."""
-    live = terminal.isatty()
-    print(f"{stage}:", end="", file=terminal, flush=True)
     while True:
         last_look = over.is_set()
         done = len(names & {path.name for path in RECEIPTS.iterdir()})
-        final = last_look or done == len(names)
-        if live or final:
-            start = f"\r{stage}:" if live else ""
-            print(f"{start} {done} of {len(names)}", end="\n" * final, file=terminal, flush=True)
+        final, line = last_look or done == len(names), f"{stage}: {done} of {len(names)}"
+        if terminal.isatty():
+            print("\r\033[K" + line * (not final), end="", file=terminal, flush=True)
         if final:
+            print(f"{line}\n" * bool(done), end="", file=terminal, flush=True)
             return done == len(names)
         over.wait(0.2)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -62,9 +63,11 @@ def _failure() -> EvenhandError:
     messages = list(dict.fromkeys(message for _, message in failures))
     if len(messages) > FAILURES_SHOWN:
         messages[FAILURES_SHOWN:] = [f"… and {len(messages) - FAILURES_SHOWN} more."]
-    if not failures:
+    if shutil.disk_usage(STATE).free < 10**6:
+        messages = ["The disk is full. Make room and run again: the run goes on where it stopped."]
+    elif not failures:
         tail = LOG.read_text(errors="replace").strip().splitlines()[-8:]
-        messages = ["The run did not finish. If the disk is full, make room and run again.", *tail]
+        messages = ["The run did not finish. The end of its log:", *tail]
         messages.append(f"The full log is {LOG}.")
     gate = any(status == GateError.status for status, _ in failures)
     if gate and (RESULTS / "diagnostics.html").exists():
