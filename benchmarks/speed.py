@@ -148,12 +148,6 @@ def commands() -> None:
     row("`verify`", lambda folder: evenhand("verify", folder))
     row("`verify --rerun`", lambda folder: evenhand("verify", folder, "--rerun"))
     row("`publish`", lambda folder: evenhand("publish", folder))
-    once = evenhand("calibrate", large, "--replicates", 1).seconds
-    print_row(
-        "`calibrate`",
-        f"{evenhand('calibrate', small).seconds:.0f} s (120 fits)",
-        f"{once:.0f} s (6 fits)",
-    )
 
     print_header("other", "time", "peak MB")
     rows = simulated("rows", "--strata", 500, "--size", 4000, "--cycles", 5, *SIX_GROUPS[:-1])
@@ -166,6 +160,11 @@ def commands() -> None:
         result = median_of(run)
         print_row(name, f"{result.seconds:.2f} s", f"{result.megabytes:.0f}")
     shutil.rmtree(rows)
+    medium = simulated("medium", "--strata", 100, *SIX_GROUPS)
+    for name, folder, replicates in (("Berkeley", small, 20), ("100 × 6", medium, 4)):
+        result = evenhand("calibrate", folder, "--replicates", replicates)
+        name = f"`calibrate`, {name}, {6 * replicates} fits"
+        print_row(name, f"{result.seconds:.0f} s", f"{result.megabytes:.0f}")
     rng = np.random.default_rng(1)
     trials = rng.poisson(rng.lognormal(4, 2, (2000, 6))) + 1
     successes, start = rng.binomial(trials, rng.beta(2, 3, trials.shape)), time.perf_counter()
