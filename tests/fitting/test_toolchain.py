@@ -8,7 +8,11 @@ def test_a_users_own_cmdstan_is_used_in_place_of_the_download(monkeypatch):
     managed = toolchain.ensure_toolchain()
     monkeypatch.setenv("EVENHAND_CMDSTAN", managed.cmdstan)
     own = toolchain.ensure_toolchain()
-    assert (own.cmdstan, own.prefix, own.versions["cmdstan"]) == (managed.cmdstan, None, "2.39.0")
+    assert (own.cmdstan, own.prefix, own.versions["cmdstan"]) == (
+        managed.cmdstan,
+        managed.prefix,
+        "2.39.0",
+    )
     assert own.built("independent") != managed.built("independent")
 
 

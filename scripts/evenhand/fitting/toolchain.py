@@ -27,6 +27,10 @@ _ACTIVATED = (
 )
 
 
+def _within(prefix: str | None, command: list[str]) -> list[str]:
+    return ["bash", "-c", _ACTIVATED, prefix, *command] if prefix else command
+
+
 def cache_folder() -> Path:
     folder = Path(os.environ.get("EVENHAND_CACHE") or user_cache_path("evenhand")).absolute()
     if re.search(r"\s", str(folder)):
@@ -40,7 +44,7 @@ def cache_folder() -> Path:
 
 class Toolchain(BaseModel):
     cmdstan: str  # its folder
-    prefix: str | None  # the conda environment around it, unless it is the user's own
+    prefix: str | None  # the conda environment around it, if there is one
     versions: dict[str, str]
 
     def built(self, program: str) -> Path:
@@ -62,14 +66,12 @@ class Toolchain(BaseModel):
         with tempfile.TemporaryDirectory(dir=executable.parent) as scratch:
             target = Path(scratch, executable.name)
             shutil.copyfile(stan_source(executable.name), target.with_suffix(".stan"))
-            command = ["make", "-C", self.cmdstan, *MAKE_FLAGS, str(target)]
-            if self.prefix:
-                command = ["bash", "-c", _ACTIVATED, self.prefix, *command]
+            command = _within(self.prefix, ["make", "-C", self.cmdstan, *MAKE_FLAGS, str(target)])
             # Flags of an outer `make run` must not reach CmdStan's makefile.
             environment = {
                 k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))
             }
-            # A user's own CmdStan may build its shared parts now, and takes no lock for that.
+            # A CmdStan from source may build its shared parts now, and takes no lock for that.
             with FileLock(Path(scratch, "lock") if self.prefix else cache_folder() / "make.lock"):
                 done = subprocess.run(command, capture_output=True, text=True, env=environment)
             if done.returncode:
@@ -86,11 +88,14 @@ def _own_toolchain(folder: Path) -> Toolchain:
         raise EvenhandError(
             f"The CmdStan in {folder} is {version[1]}. Evenhand needs 2.37 or later."
         )
-    compiler = subprocess.getoutput("${CXX:-c++} --version").partition("\n")[0]
+    # Conda's build links only with the compiler of its own environment.
+    prefix = str(folder.parent.parent) if (folder.parent.parent / "conda-meta").is_dir() else None
+    command = _within(prefix, ["bash", "-c", "${CXX:-c++} --version"])
+    compiler = subprocess.run(command, capture_output=True, text=True).stdout.partition("\n")[0]
     if local.is_file():
         compiler += f", make/local {digest(local.read_text())[:8]}"
     versions = {"cmdstan": version[1], "compiler": compiler}
-    return Toolchain(cmdstan=str(folder), prefix=None, versions=versions)
+    return Toolchain(cmdstan=str(folder), prefix=prefix, versions=versions)
 
 
 def _install(prefix: Path) -> Toolchain:
