@@ -87,6 +87,11 @@ class Study:
             chosen = self.fitted if wanted is True else self.fitted[::-1][: max(wanted, 0)][::-1]
         return [*self.fitted, _combine(chosen)] if len(chosen) > 1 else self.fitted
 
+    @property
+    def every_cycle(self) -> list[Counts]:
+        """Each cycle that was read, fitted or not, then their combination if there is one."""
+        return [*self.reading.cycles, *self.analysed[len(self.fitted) :]]
+
     @cached_property
     def previous(self) -> dict[str, Counts]:
         """For each cycle, the latest fitted one before it."""

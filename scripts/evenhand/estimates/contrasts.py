@@ -10,6 +10,7 @@ from evenhand.estimates import estimands
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import prefixed
+from evenhand.fitting.draws import thin
 
 FINE_BINS, SHOWN_BINS = 2000, 100  # to each unit of the probability scale
 SPREAD_DRAWS = 1000
@@ -61,7 +62,7 @@ def strata_rows(effects: Effects, g: int, mix: Array) -> pd.DataFrame:
 
 def spread_rows(effects: Effects, g: int) -> tuple[pd.DataFrame, dict[str, float]]:
     """The spread in bins of one point, and its range for the direct gap's row."""
-    p, interval = effects.fits["direct"].thinned(SPREAD_DRAWS), effects.summarise.interval
+    p, interval = thin(effects.p, SPREAD_DRAWS), effects.summarise.interval
     shares = estimands.spread(p, g, effects.r, effects.counts.weights, FINE_BINS)
     gaps = np.linspace(-1, 1, len(shares))
     low, high = np.searchsorted(shares.cumsum(), [(1 - interval) / 2, (1 + interval) / 2])

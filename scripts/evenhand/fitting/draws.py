@@ -31,9 +31,6 @@ class Rates:
             by_group[:, start : start + BLOCK] = np.moveaxis(expit(block), -1, 0)
         return cls(np.moveaxis(by_group, 0, -1), chains)
 
-    def thinned(self, draws: int) -> Array:
-        return thin(self.p, draws)
-
 
 def thin(values: Array, draws: int) -> Array:
     """At most this many draws, evenly spaced."""

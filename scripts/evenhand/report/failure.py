@@ -12,8 +12,8 @@ from evenhand.tables import read_table
 FITS_PICTURED = 4
 
 
-def failure_page(results: Path, attempts: pd.DataFrame) -> str:
-    last = attempts.drop_duplicates(["cycle", "model", "effect"], keep="last")
+def failure_page(results: Path, attempts: pd.DataFrame, last: pd.DataFrame) -> str:
+    """`last` holds each fit's last attempt."""
     failed, pictures = last[~last.passed], []
     for fit in failed.head(FITS_PICTURED).itertuples():
         folder = cycle_folder(fit.cycle, results) / fit.model / fit.effect

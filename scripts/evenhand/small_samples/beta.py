@@ -30,10 +30,6 @@ class Beta:
         return self.a / (self.a + self.b)
 
     @property
-    def variance(self) -> Array:
-        return self.mean * (1 - self.mean) / (self.a + self.b + 1)
-
-    @property
     def mode(self) -> Array:
         """NaN where the density is flat or peaks at both ends."""
         rise, fall = np.maximum(self.a - 1, 0), np.maximum(self.b - 1, 0)

@@ -1,7 +1,6 @@
 """Everything that a run needs, settled before any job starts."""
 
 from functools import cached_property
-from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -42,7 +41,7 @@ def read_study() -> Study:
     from evenhand.reading.pipeline import read_inputs  # pandas and pyarrow load slowly
 
     study = Study(config, read_inputs(config, digests))
-    for older in Path(cached.parent).glob("[!.]*"):
+    for older in cached.parent.glob("[!.]*"):
         older.unlink(missing_ok=True)
     write_atomically(cached, study.reading.model_dump_json())
     return study

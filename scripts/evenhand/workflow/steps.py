@@ -45,7 +45,7 @@ class Steps(dict[str, Step]):
         config = plan.config
         self.judging = {"interval": config.interval, "meaningful": config.meaningful}
         self.add("inputs", {}, "analysis", config=config, reading=plan.reading)
-        for counts in [*plan.reading.cycles, *self.study.analysed]:
+        for counts in self.study.every_cycle:
             self.add("counts", {"cycle": slug(counts.cycle)}, "fitting", counts=counts)
         for counts in self.study.analysed:
             self._add_cycle(counts)
@@ -55,10 +55,8 @@ class Steps(dict[str, Step]):
         self._add_calibration()
         self._add_summaries()
 
-    def of(self, *rules: str, **wildcards: str) -> list[Step]:
-        return [
-            s for s in self.values() if s.rule in rules and wildcards.items() <= s.wildcards.items()
-        ]
+    def of(self, *rules: str) -> list[Step]:
+        return [step for step in self.values() if step.rule in rules]
 
     def add(
         self, rule: str, wildcards: dict[str, str], stage: str, *after: Step, **settings: Any

@@ -51,7 +51,7 @@ class Wiring:
         self.workflow, self.session = workflow, _session(workflow)
         self.steps, self.study = self.session.steps, self.session.steps.plan.study
         self.config = self.study.config
-        self.cycles = {slug(c.cycle): c for c in [*self.study.reading.cycles, *self.study.analysed]}
+        self.cycles = {slug(c.cycle): c for c in self.study.every_cycle}
         self.is_small = all(counts.n.size <= SMALL_CELLS for counts in self.study.analysed)
 
     @staticmethod

@@ -17,5 +17,5 @@ def run(job: Job) -> list[Path]:
         from evenhand.report.failure import failure_page
 
     page = RESULTS / "diagnostics.html"
-    page.write_text(failure_page(RESULTS, attempts), encoding="utf-8")
+    page.write_text(failure_page(RESULTS, attempts, last), encoding="utf-8")
     return [page]

@@ -27,7 +27,7 @@ def run(job: Job, config: Config, reading: Reading) -> None:
             "successes": None if counts.successes is None else counts.y.sum(),
             "trials": counts.n.sum(),
         }
-        for counts in [*reading.cycles, *study.analysed[len(study.fitted) :]]
+        for counts in study.every_cycle
     ]
     write_table(cycles, job.output.cycles)
     populations = [
