@@ -24,7 +24,7 @@ STAGES = {
         "estimates checks small_samples simulation workflow/jobs",
         "numpy scipy pandas arviz-stats statsmodels",
     ),
-    "report": ("report", "matplotlib jinja2 xlsxwriter"),
+    "report": ("report workflow/jobs/diagnostics.py", "matplotlib jinja2 xlsxwriter"),
 }
 
 
