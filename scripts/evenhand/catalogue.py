@@ -81,13 +81,16 @@ _TABLES = {
     ),
     "diagnostics": ("The gate's verdict on each fit.", _FIT),
     "attempts": ("The same for every attempt, failed ones too.", _FIT),
-    "counts": ("The counts as they were fitted.", "cycle stratum group successes trials"),
+    "counts": (
+        "The counts as they were fitted.",
+        "cycle stratum group successes trials persons group_persons",
+    ),
     "cycles": (
         "The cycles in order, and whether each was fitted.",
         "cycle status previous reference strata groups successes trials",
     ),
     "populations": ("The target populations.", "population stratum group weight"),
-    "ledger": ("What became of every row of input.", "file entry detail rows"),
+    "ledger": ("What became of every row of input.", "file entry detail rows group"),
     # These stay beside their fit, batch or simulation.
     "parameters": ("R-hat and ESS of each quantity.", "parameter kind rhat ess_bulk ess_tail"),
     "ranks": ("Each chain's ranks, in bins.", "parameter chain bin draws"),

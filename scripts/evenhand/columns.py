@@ -39,6 +39,8 @@ _COLUMNS = {
     "successes": (COUNT, "Successes", "How many had the outcome; blank while undecided."),
     "trials": (COUNT, "Trials", "How many applications there were."),
     "reference_trials": (COUNT, "Reference's trials", "The reference's applications."),
+    "persons": (COUNT, "Different people", "How many people made them; blank without `person`."),
+    "group_persons": (COUNT, "Different people in group", "The same, over all of its strata."),
     "strata": (COUNT, "Strata", "How many strata."),
     "groups": (COUNT, "Groups", "How many groups."),
     "file": (TEXT, "File", "The input file; empty for all of them."),

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Discriminator, Field, NonNegativeFloat, Ta
 
 from evenhand.config.base import Block, Label, Labels, OneOrMore
 from evenhand.config.data import Data, Source
+from evenhand.config.publish import Publish
 
 Model = Literal["pooled", "independent"]
 Interval = Annotated[float, Field(ge=0.5, le=0.999)]
@@ -81,11 +82,6 @@ class Confounding(Block):
     )
 
 
-class Publish(Block):
-    min_cell: int = Field(10, ge=3, description="Cells of fewer people are never published.")
-    round_to: int = Field(5, ge=3, description="Published counts are multiples of this.")
-
-
 def _population_form(value: Any) -> str:
     if isinstance(value, Source) or not isinstance(value, dict):
         return "(file)"
@@ -137,6 +133,13 @@ class Config(Block):
     sampler: Sampler = Sampler()
     publish: Publish = Publish()
     seed: int = Field(1, ge=0, description="Every random number derives from this.")
+
+    @field_validator("combine")
+    @classmethod
+    def _not_negative(cls, wanted: bool | int | list[str]) -> bool | int | list[str]:
+        if isinstance(wanted, int) and wanted < 0:
+            raise ValueError("give `true`, a list of cycles, or how many of the latest, such as 2")
+        return wanted
 
     @field_validator("models")
     @classmethod
