@@ -7,7 +7,7 @@ from evenhand.errors import InputError
 if TYPE_CHECKING:
     from evenhand.small_samples.comparison import compare
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "compare"]
 
 

@@ -66,7 +66,15 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
     verify.add_argument(
         "--rerun", action="store_true", help="also recompute them from their contents"
     )
-    command("publish", "write results/public/, which is safe to hand out")
+    publish = command("publish", "write results/public/, which is safe to hand out")
+    publish.add_argument(
+        "--replace",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="CYCLE",
+        help="publish these cycles afresh, in place of what was first published",
+    )
     simulate = command(
         "simulate", "start a folder of simulated applicants with known effects", None
     )

@@ -9,7 +9,7 @@ from evenhand.errors import EvenhandError
 from evenhand.files import write_atomically
 from evenhand.layout import MANIFEST
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Manifest(BaseModel):
