@@ -21,6 +21,9 @@ class Counts(BaseModel):
     groups: list[str]
     successes: list[list[int]] | None  # None while decisions are pending
     trials: list[list[int]]
+    # With `data.person`. Rows without an id add nobody, so these may be low but never high.
+    persons: list[list[int]] | None = None  # different people in each cell
+    group_persons: list[int] | None = None  # and in each group, over all its strata
 
     @cached_property
     def y(self) -> Array:
@@ -29,6 +32,17 @@ class Counts(BaseModel):
     @cached_property
     def n(self) -> Array:
         return np.array(self.trials, dtype=np.int64)
+
+    @cached_property
+    def heads(self) -> Array:
+        """Different people in each cell. Without `person`, each trial is taken for one."""
+        return self.n if self.persons is None else np.array(self.persons, dtype=np.int64)
+
+    @cached_property
+    def group_heads(self) -> Array:
+        """Different people in each group, who may each be in several strata."""
+        known = self.group_persons
+        return self.n.sum(0) if known is None else np.array(known, dtype=np.int64)
 
     @property
     def stratified(self) -> bool:
@@ -58,6 +72,8 @@ class Counts(BaseModel):
             groups=self.groups,
             successes=None if self.successes is None else [self.y.sum(0).tolist()],
             trials=[self.n.sum(0).tolist()],
+            persons=None if self.group_persons is None else [self.group_persons],
+            group_persons=self.group_persons,
         )
 
     def table(self) -> "pd.DataFrame":
@@ -65,17 +81,21 @@ class Counts(BaseModel):
         import pandas as pd  # a run with nothing to do never loads pandas
 
         d, g = np.nonzero(self.n)
+        blank = [None] * len(d)
+        optional = {
+            "successes": blank if self.successes is None else self.y[d, g],
+            "trials": self.n[d, g],
+            "persons": blank if self.persons is None else self.heads[d, g],
+            "group_persons": blank if self.group_persons is None else self.group_heads[g],
+        }
         return pd.DataFrame(
             {
                 "cycle": self.cycle,
                 "stratum": np.array(self.strata, dtype=object)[d],
                 "group": np.array(self.groups, dtype=object)[g],
-                "successes": pd.array(
-                    [None] * len(d) if self.successes is None else self.y[d, g], dtype="Int64"
-                ),
-                "trials": self.n[d, g],
+                **{name: pd.array(values, dtype="Int64") for name, values in optional.items()},
             }
-        )
+        ).astype({"trials": np.int64})
 
     @classmethod
     def from_table(cls, table: "pd.DataFrame") -> Self:
@@ -86,15 +106,22 @@ class Counts(BaseModel):
             for by, labels in (("stratum", strata), ("group", groups))
         )
 
-        def add_up(column: str) -> list[list[int]]:
+        def gather(column: str, how: np.ufunc) -> Array:
             matrix = np.zeros((len(strata), len(groups)), dtype=np.int64)
-            np.add.at(matrix, cells, table[column].to_numpy(np.int64))
-            return matrix.tolist()
+            how.at(matrix, cells, table[column].to_numpy(np.int64))
+            return matrix
 
+        def filled(column: str) -> bool:
+            return column in table and bool(table[column].notna().any())
+
+        # Two rows of one cell may hold the same people, so people are never added up.
+        known = filled("persons")
         return cls(
             cycle=table["cycle"].iloc[0],
             strata=strata,
             groups=groups,
-            successes=None if table["successes"].isna().all() else add_up("successes"),
-            trials=add_up("trials"),
+            successes=gather("successes", np.add).tolist() if filled("successes") else None,
+            trials=gather("trials", np.add).tolist(),
+            persons=gather("persons", np.maximum).tolist() if known else None,
+            group_persons=gather("group_persons", np.maximum).max(0).tolist() if known else None,
         )

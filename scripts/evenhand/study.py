@@ -10,7 +10,7 @@ from evenhand.config.settings import Config
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
-from evenhand.reading.record import Reading
+from evenhand.reading.record import Newcomers, Reading
 
 FITTED, PENDING = "fitted", "no decisions yet"
 NO_REFERENCE, NO_OTHERS = "no reference group", "only the reference group"
@@ -85,7 +85,9 @@ class Study:
             chosen = [counts for name, counts in by_key.items() if name in map(key, wanted)]
         else:
             chosen = self.fitted if wanted is True else self.fitted[::-1][: max(wanted, 0)][::-1]
-        return [*self.fitted, _combine(chosen)] if len(chosen) > 1 else self.fitted
+        if len(chosen) < 2:
+            return self.fitted
+        return [*self.fitted, _combine(chosen, self.reading.newcomers)]
 
     @property
     def every_cycle(self) -> list[Counts]:
@@ -103,7 +105,17 @@ class Study:
         return earlier
 
 
-def _combine(cycles: list[Counts]) -> Counts:
+def _persons_over(cycles: list[Counts], newcomers: Newcomers, group: str) -> int:
+    """At least this many different people: one cycle's, and those first seen in a later one."""
+    most = later = 0
+    for counts in reversed(cycles):
+        if group in counts.groups:
+            most = max(most, int(counts.group_heads[counts.groups.index(group)]) + later)
+            later += newcomers.get(counts.cycle, {}).get(group, 0)
+    return most
+
+
+def _combine(cycles: list[Counts], newcomers: Newcomers) -> Counts:
     """Strata within cycles: a department in each year is a stratum of its own."""
     groups = sorted({group for counts in cycles for group in counts.groups}, key=natural)
     strata = [JOINER.join(filter(None, [c.cycle, stratum])) for c in cycles for stratum in c.strata]
@@ -118,7 +130,13 @@ def _combine(cycles: list[Counts]) -> Counts:
         placed = [getattr(c, matrix) @ np.equal.outer(c.groups, groups) for c in cycles]
         return np.vstack(placed)[order].tolist()
 
-    names = [strata[d] for d in order]
+    known = all(counts.persons is not None for counts in cycles)
     return Counts(
-        cycle=COMBINED, strata=names, groups=groups, successes=stack("y"), trials=stack("n")
+        cycle=COMBINED,
+        strata=[strata[d] for d in order],
+        groups=groups,
+        successes=stack("y"),
+        trials=stack("n"),
+        persons=stack("heads") if known else None,
+        group_persons=[_persons_over(cycles, newcomers, g) for g in groups] if known else None,
     )

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.data import CountColumns, Data
-from evenhand.errors import listing
-from evenhand.labels import ONLY_CYCLE, key, tidy
+from evenhand.labels import key, tidy
+from evenhand.phrases import percent
 from evenhand.reading.numbers import BLANK, MASKED, complain_of_bad_counts, parse_count, read_counts
-from evenhand.reading.record import CAUTION
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import label_field, unquoted
+from evenhand.reading.wording import in_cycle, roughly
 
 CELL = ["cycle", "stratum", "group"]
 PENDING = "pending"
@@ -89,12 +89,17 @@ def classify_outcomes(rows: Rows, data: Data, column: str) -> None:
         )
     frame["outcome"] = outcome
     early = (outcome == PENDING) & ~undecided
-    if early.any():
-        rows.note(
-            CAUTION,
-            f"Decisions are still pending in {listing(frame.cycle[early].unique())}. Those rows"
-            " are left out, and early decisions may not be typical.",
-            int(frame.rows[early].sum()),
+    in_play = frame.rows[outcome != "ignore"].groupby(frame.cycle).sum()
+    for cycle, pending in frame.rows[early].groupby(frame.cycle).sum().items():
+        share = pending / in_play[cycle]
+        effect = "Those are left out, and early decisions may not be typical."
+        rows.caution(
+            f"Decisions are still pending{in_cycle(cycle)} for {pending:,} of"
+            f" {in_play[cycle]:,} rows ({percent(share, 0)}). {effect}",
+            f"Decisions are still pending{in_cycle(cycle)} for {roughly(share)} of the"
+            f" applications. {effect}",
+            cycle,
+            rows=int(pending),
         )
     rows.leave_out(early, "decision pending")
     rows.leave_out(rows.frame.outcome == "ignore", "outcome listed in `data.ignore`")
@@ -158,16 +163,18 @@ def usable_cells(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
     for (cycle, group), own in cells.groupby(["cycle", "group"]) if cells.incomplete.any() else []:
         if (gone := own[own.incomplete]).empty:
             continue
-        amounts = [f"{gone.trials.sum():,.0f} of {own.trials.sum():,.0f} applications"]
-        amounts = amounts * bool(gone.trials.sum()) + ["an unknown number"] * bool(
-            gone.trials.isna().any()
-        )
-        where = "" if cycle == ONLY_CYCLE else f" in {cycle}"
-        rows.note(
-            CAUTION,
-            f"{group}{where}: {' and '.join(amounts) or 'no applications'} went"
-            " with incomplete cells,"
-            " which tend to be those with few successes.",
+        amounts = []
+        if gone.trials.sum():
+            amounts.append(f"{gone.trials.sum():,.0f} of {own.trials.sum():,.0f} applications")
+        if gone.trials.isna().any():
+            amounts.append("an unknown number")
+        effect = "incomplete cells, which tend to be those with few successes."
+        rows.caution(
+            f"{group}{in_cycle(cycle)}: {' and '.join(amounts) or 'no applications'} went with"
+            f" {effect}",
+            f"Some applications{in_cycle(cycle)} were left out with {effect}",
+            cycle,
+            group,
         )
     usable = ~cells.incomplete & (cells.trials > 0)
     unused = ~usable.groupby(level=0).any()

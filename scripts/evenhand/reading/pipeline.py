@@ -12,10 +12,16 @@ from evenhand.labels import key
 from evenhand.reading import outcomes
 from evenhand.reading.cycles import Dates, add_cycle_labels, in_order, name_cycles
 from evenhand.reading.numbers import read_counts
-from evenhand.reading.people import account_for_people
+from evenhand.reading.people import (
+    People,
+    caution_of_repeats,
+    count_newcomers,
+    count_people,
+    remove_duplicates,
+)
 from evenhand.reading.plausibility import check_pivot_layout, check_repeats, check_size
 from evenhand.reading.populations import read_population
-from evenhand.reading.record import CAUTION, LEFT_OUT, Reading
+from evenhand.reading.record import CAUTION, LEFT_OUT, Newcomers, Reading
 from evenhand.reading.rows import Rows
 from evenhand.reading.sifting import apply_filters, remove_clutter
 from evenhand.reading.spelling import add_labels, check_renames, settle_spelling
@@ -57,7 +63,7 @@ def _sifted_rows(data: Data) -> tuple[Rows, list[str]]:
     return rows, personal
 
 
-def _count(rows: Rows, data: Data) -> list[Counts]:
+def _count(rows: Rows, data: Data) -> tuple[list[Counts], Newcomers]:
     rows.frame["cycle"] = name_cycles(rows, data)
     cycles = in_order(list(rows.frame.cycle.unique()), data.cycle_order)
     age = rows.frame.cycle.map({cycle: index for index, cycle in enumerate(cycles)})
@@ -65,9 +71,17 @@ def _count(rows: Rows, data: Data) -> list[Counts]:
     rows.frame["group"] = settle_spelling(rows, data.group, age)
     if data.outcome:
         outcomes.classify_outcomes(rows, data, data.outcome)
-        account_for_people(rows, data)
         _require_rows(rows)
-    cells = outcomes.labelled_cells(rows) if data.outcome else outcomes.counted_cells(rows, data)
+    newcomers: Newcomers = {}
+    if data.person:
+        people = remove_duplicates(rows, People.read(rows, data.person), data)
+        caution_of_repeats(rows, people)
+        newcomers = count_newcomers(rows, people, age)
+        cells = outcomes.labelled_cells(rows).join(count_people(rows, people))
+    elif data.outcome:
+        cells = outcomes.labelled_cells(rows)
+    else:
+        cells = outcomes.counted_cells(rows, data)
     check_repeats(rows, cells, data)
     rows.problems.stop_if_any()
     cells = outcomes.usable_cells(rows, cells)
@@ -78,12 +92,12 @@ def _count(rows: Rows, data: Data) -> list[Counts]:
         rows.note(
             CAUTION, f"Cycle {cycle} is missing from the results: all its rows were left out."
         )
-    return [Counts.from_table(by_cycle[cycle]) for cycle in cycles if cycle in by_cycle]
+    return [Counts.from_table(by_cycle[cycle]) for cycle in cycles if cycle in by_cycle], newcomers
 
 
 def read_inputs(config: Config, digests: dict[str, str]) -> Reading:
     rows, personal = _sifted_rows(config.data)
-    cycles = _count(rows, config.data)
+    cycles, newcomers = _count(rows, config.data)
     if all(cycle.successes is None for cycle in cycles):
         raise InputError("No cycle has any decisions yet, so there is nothing to fit.")
     ledger, populations = rows.closed_ledger(), {}
@@ -100,4 +114,5 @@ def read_inputs(config: Config, digests: dict[str, str]) -> Reading:
         ledger=ledger,
         inputs=digests,
         personal_filters=personal,
+        newcomers=newcomers,
     )

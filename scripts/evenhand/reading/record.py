@@ -8,6 +8,8 @@ READ, USED, LEFT_OUT = "read", "used", "left out"
 MERGED, NOTE, CAUTION = "merged", "note", "caution"
 OWN_MIX, REFERENCE_MIX = "group_mix", "reference_mix"  # the built-in populations
 
+Newcomers = dict[str, dict[str, int]]  # by cycle and group, the people in no earlier cycle
+
 
 class Entry(BaseModel):
     """A line of the ledger. Cautions are repeated beside the findings."""
@@ -16,6 +18,11 @@ class Entry(BaseModel):
     entry: str
     detail: str = ""
     rows: int | None = None
+    group: str = ""  # the group that it is about, if it is about one
+    # These two are not in ledger.csv.
+    cycle: str = ""  # the cycle that a caution is about; empty for all
+    # A caution that bears on a figure, with no exact count and no label but the cycle's.
+    public: str = ""
 
 
 class Target(BaseModel):
@@ -32,3 +39,4 @@ class Reading(BaseModel):
     ledger: list[Entry]
     inputs: dict[str, str]  # file name to SHA-256
     personal_filters: list[str]  # filter columns whose listed values may single people out
+    newcomers: Newcomers = {}  # with `data.person`

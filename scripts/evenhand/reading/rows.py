@@ -10,7 +10,7 @@ from evenhand.errors import InputError
 from evenhand.reading.formats import open_table
 from evenhand.reading.paths import find_files
 from evenhand.reading.problems import Problems
-from evenhand.reading.record import LEFT_OUT, NOTE, READ, USED, Entry
+from evenhand.reading.record import CAUTION, LEFT_OUT, NOTE, READ, USED, Entry
 from evenhand.reading.tally import OTHER, field, locate, tally
 
 
@@ -57,6 +57,14 @@ class Rows:
 
     def note(self, entry: str, detail: str, rows: int | None = None, file: str = "") -> None:
         self.ledger.append(Entry(file=file, entry=entry, detail=detail, rows=rows))
+
+    def caution(
+        self, detail: str, public: str, cycle: str = "", group: str = "", rows: int | None = None
+    ) -> None:
+        """Something that bears on a figure, in the analyst's words and in the public's."""
+        self.ledger.append(
+            Entry(entry=CAUTION, detail=detail, public=public, cycle=cycle, group=group, rows=rows)
+        )
 
     def leave_out(self, which: Any, reason: str) -> None:
         """Remove the rows marked true, or where `which` holds numbers, that many of each."""

@@ -15,7 +15,8 @@ def run(job: Job, config: Config, reading: Reading) -> None:
     Path(job.output.config).write_text(config_text(study.resolved_config), encoding="utf-8")
     Path(job.output.reading).write_text(reading.model_dump_json() + "\n", encoding="utf-8")
     write_table(pd.concat(counts.table() for counts in reading.cycles), job.output.counts)
-    write_table([entry.model_dump() for entry in reading.ledger], job.output.ledger)
+    ledger = [entry.model_dump(exclude={"cycle", "public"}) for entry in reading.ledger]
+    write_table(ledger, job.output.ledger)
     cycles = [
         {
             "cycle": counts.cycle,
