@@ -81,21 +81,20 @@ class Counts(BaseModel):
         import pandas as pd  # a run with nothing to do never loads pandas
 
         d, g = np.nonzero(self.n)
-        blank = [None] * len(d)
-        optional = {
-            "successes": blank if self.successes is None else self.y[d, g],
-            "trials": self.n[d, g],
-            "persons": blank if self.persons is None else self.heads[d, g],
-            "group_persons": blank if self.group_persons is None else self.group_heads[g],
-        }
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "cycle": self.cycle,
                 "stratum": np.array(self.strata, dtype=object)[d],
                 "group": np.array(self.groups, dtype=object)[g],
-                **{name: pd.array(values, dtype="Int64") for name, values in optional.items()},
+                "successes": pd.array(
+                    [None] * len(d) if self.successes is None else self.y[d, g], dtype="Int64"
+                ),
+                "trials": self.n[d, g],
             }
-        ).astype({"trials": np.int64})
+        )
+        if self.persons is None:
+            return table
+        return table.assign(persons=self.heads[d, g], group_persons=self.group_heads[g])
 
     @classmethod
     def from_table(cls, table: "pd.DataFrame") -> Self:

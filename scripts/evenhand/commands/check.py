@@ -18,7 +18,7 @@ def _counts(study: Study) -> str:
     table = pd.concat((counts if few else counts.overall()).table() for counts in cycles)
     table["rate"] = (table.successes / table.trials).astype(float).map(percent)
     table["successes"] = table.successes.astype(object).fillna("pending")
-    table = table.drop(columns="group_persons").dropna(axis=1, how="all")
+    table = table.drop(columns="group_persons", errors="ignore")
     if not (few and cycles[0].stratified):
         table = table.drop(columns="stratum")
     strata = len({stratum for counts in cycles for stratum in counts.strata})
