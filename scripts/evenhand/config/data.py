@@ -43,7 +43,9 @@ class Source(Block):
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, name: str | None) -> str | None:
+    def _text_encoding(cls, name: str | None) -> str | None:
+        if not name:
+            return None
         try:
             return name and codecs.lookup(name).name
         except LookupError as error:
