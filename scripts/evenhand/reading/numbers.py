@@ -14,6 +14,8 @@ BLANKS = {"", "na", "n/a", "#n/a", "nan", "null", "none"}
 _MASK = re.compile(
     r"[<>≤≥]=?\d+\*?|[*.…\-—†‡^:#~]+|\d+-\d+|\[\w+\]|[cdsxz]|ds|supp(ressed)?|masked|redacted"
     r"|(less|fewer)than\d+"
+    # A footnote may say that the count is rounded, partial or provisional.
+    r"|\d[\d.,]*([*†‡§^#¹²³⁴⁵⁶⁷⁸⁹]+|\[\w\]|\([a-z]\))|[*†‡~≈]+\d[\d.,]*"
 )
 
 
