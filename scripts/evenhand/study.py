@@ -10,11 +10,11 @@ from evenhand.config.settings import Config
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
+from evenhand.reading.privacy import without_names
 from evenhand.reading.record import Newcomers, Reading
 
 FITTED, PENDING = "fitted", "no decisions yet"
 NO_REFERENCE, NO_OTHERS = "no reference group", "only the reference group"
-WITHHELD = "(withheld: may identify people)"
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,9 @@ class Study:
 
     @property
     def resolved_config(self) -> Config:
-        """The config as the results keep it: the reference settled, and no person singled out."""
-        data, personal = self.config.data, self.reading.personal_filters
-        filters = {
-            name: {
-                c: [WITHHELD] if c in personal else listed
-                for c, listed in getattr(data, name).items()
-            }
-            for name in ("keep", "drop")
-        }
-        resolved = {"reference": self.reference, "data": data.model_copy(update=filters)}
-        return self.config.model_copy(update=resolved)
+        """The config as the results keep it: the reference settled, and nobody named."""
+        settled = self.config.model_copy(update={"reference": self.reference})
+        return without_names(settled, self.reading)
 
     def status(self, counts: Counts) -> str:
         if counts.successes is None:

@@ -1,7 +1,7 @@
 import pytest
 
 from evenhand.errors import InputError
-from evenhand.reading.cycles import in_order
+from evenhand.reading.order import in_order
 from support import COUNTS, ROWS
 
 
@@ -22,10 +22,50 @@ def cycles(folder, labels, **settings):
         ["Fall 2023-24", "Spring 2023-24", "Fall 2024-25"],
         ["Round 2", "Round 10"],
         ["2017-01-13", "2017-11-01", "2018-01-01"],
+        ["2013B", "2013J", "2014B", "2014J"],
+        ["1999-00", "2000-01", "2023-24"],
+        ["FY19", "FY20", "FY21"],
+        ["FY1999", "FY2000"],
+        ["202310", "202320", "202410"],
+        ["2023 S1", "2023 S2", "2024 S1"],
+        ["Michaelmas 2023", "Michaelmas 2024"],
+        ["admissions_2023", "admissions_2024"],
     ],
 )
 def test_cycles_sort_as_people_expect(ordered):
     assert in_order(ordered[::-1], []) == in_order(sorted(ordered), []) == ordered
+
+
+@pytest.mark.parametrize(
+    "ordered",
+    [
+        ["FY98", "FY99", "FY00"],
+        ["98/99", "99/00", "00/01"],
+        ["Fall 99", "Fall 00"],
+        ["Lent 2024", "Easter 2024"],
+        ["2024S", "2024F"],
+        ["S2 23", "S1 24"],
+        ["122023", "012024"],
+        ["Autumn", "Spring"],
+        ["before", "after"],
+    ],
+)
+def test_an_unsure_order_is_asked_for(folder, ordered):
+    with pytest.raises(InputError, match=r"data\.cycle_order"):
+        cycles(folder, ordered)
+    assert in_order(sorted(ordered), ordered) == ordered
+
+
+def test_a_spreadsheets_day_numbers_are_dates_only_where_dates_are_meant(folder):
+    assert cycles(folder, ["44927", "45291.75", "45292"], cycle_by="year") == ["2023", "2024"]
+    assert cycles(folder, ["45292", "2024-01-01", "2024-06-30"]) == ["2024-01-01", "2024-06-30"]
+    assert cycles(folder, ["40231", "40232"]) == ["40231", "40232"]
+
+
+def test_years_are_found_in_months_and_terms_or_asked_for(folder):
+    assert cycles(folder, ["2023-03", "Oct 2023", "Fall 2024"], cycle_by="year") == ["2023", "2024"]
+    with pytest.raises(InputError, match=r"(?s)not dates.*'late'"):
+        cycles(folder, ["2023-03-01", "late"], cycle_by="year")
 
 
 def test_a_configured_order(folder):

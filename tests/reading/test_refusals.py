@@ -112,6 +112,26 @@ def test_settings_decide_the_doubtful_cases(folder):
     assert "f: 20 of 130 applications" in next(iter(folder.ledger("caution")))
 
 
+@pytest.mark.parametrize("count", ["7*", "7†", "7 (a)", "7[p]", "~7"])
+def test_a_count_with_a_footnote_is_incomplete(folder, count):
+    with pytest.raises(InputError, match="incomplete: drop"):
+        folder.write(f"{HEAD}{BODY}C,f,{count},20").study()
+    assert folder.write(None, COUNTS | {"incomplete": "drop"}).cells() == CELLS
+
+
+def test_a_labels_mark_is_dropped_only_where_a_footnote_explains_it(folder):
+    text = HEAD + BODY.replace("B,m", "B*,m")
+    assert folder.write(text + "* provisional").cells() == CELLS
+    assert ("B*", "m") in folder.write(text).cells()
+    assert ("B*", "m") in folder.write(HEAD + BODY + "B*,m,3,8\n* top grade").cells()
+
+
+@pytest.mark.parametrize("encoding", ["hex", "rot13", "zlib", "klingon"])
+def test_an_encoding_must_be_one_for_text(folder, encoding):
+    with pytest.raises(InputError, match=r"^.*data.encoding: give a text encoding.*$"):
+        folder.write(HEAD + BODY, COUNTS | {"encoding": encoding}).study()
+
+
 def test_a_masked_frequency_drops_its_whole_cell(folder):
     text = "dept,group,decision,k\nA,f,in,5\nA,f,out,6\nA,m,in,7\nA,m,out,1\nB,f,in,*\nB,f,out,30\n"
     assert set(folder.write(text, ROWS | {"weight": "k", "incomplete": "drop"}).cells()) == {
@@ -124,9 +144,8 @@ def test_unlisted_outcomes_are_listed_with_their_counts(folder):
     text = PEOPLE + "1,a,A,f,Waitlisted\n2,b,A,m,Waitlisted\n3,c,B,f,\n"
     with pytest.raises(InputError, match=r"'Waitlisted' \(2\), '' \(1\)"):
         folder.write(text, ROWS).study()
-    assert list(
-        folder.write(text, ROWS | {"ignore": ["waitlisted", ""]}).ledger("left out").values()
-    ) == [3]
+    ledger = folder.write(text, ROWS | {"ignore": ["waitlisted", ""]}).study().reading.ledger
+    assert {e.group: e.rows for e in ledger if e.entry == "left out"} == {"f": 2, "m": 1}
 
 
 def test_duplicates_and_repeat_applicants(folder):
@@ -152,12 +171,13 @@ def test_an_id_as_a_label_is_refused(folder, role, people):
 
 
 def test_no_person_reaches_the_results_or_a_log(folder):
-    folder.write(PEOPLE, ROWS | {"person": "id", "drop": {"name": "Zed-7"}})
+    named = {"person": "id", "drop": {"name": "Zed-7"}, "rename": {"dept": {"Zed-60": "A"}}}
+    folder.write(PEOPLE + "7760,Zed-60,Zed-60,f,in", ROWS | named)
     evenhand("run", folder)
     kept = [*folder.results.rglob("*"), *folder.path.glob(".*/log*/**/*")]
     assert len(kept) > 50
     assert not [file for file in kept if file.is_file() and b"Zed-" in file.read_bytes()]
-    evenhand("verify", folder)
+    evenhand("verify", folder, "--rerun")
 
 
 def test_all_problems_come_at_once_and_leave_earlier_results_alone(example_copy):

@@ -143,7 +143,7 @@ def test_intersections_filters_and_renames(folder):
         ("Eng × G", "m × x"): (1, 3),
     }
     assert set(folder.ledger("merged")) == {
-        "dept: 'EECS' counted as 'Eng'",
+        "dept: 1 other label counted as 'Eng'",
         "dept: 'eng' counted as 'Eng'",
     }
     assert "1 matched no row" in next(iter(folder.ledger("caution")))

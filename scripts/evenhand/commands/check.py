@@ -4,7 +4,7 @@ import pandas as pd
 
 from evenhand.commands import enter
 from evenhand.phrases import percent
-from evenhand.reading.record import MERGED
+from evenhand.reading.record import LEFT_OUT, MERGED
 from evenhand.study import FITTED, Study
 from evenhand.workflow.plan import read_study
 
@@ -46,6 +46,7 @@ def main(options: Namespace) -> None:
             print(
                 f"{rows:>12}  {entry.entry:<8}  "
                 + ": ".join(filter(None, [entry.file, entry.detail]))
+                + (f" ({entry.group})" if entry.entry == LEFT_OUT and entry.group else "")
             )
     if len(merged) > ENTRIES_SHOWN:
         print(

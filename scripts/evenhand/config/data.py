@@ -40,6 +40,10 @@ class Source(Block):
     thousands: Literal[",", "."] | None = Field(
         None, description="The thousands mark, for counts such as 1.000 that could mean two things."
     )
+    impersonal: Labels = Field(
+        [],
+        description="Columns that name nobody, so `results/` may show their filters and renames.",
+    )
 
     @field_validator("encoding")
     @classmethod
@@ -47,9 +51,10 @@ class Source(Block):
         if not name:
             return None
         try:
-            return name and codecs.lookup(name).name
-        except LookupError as error:
-            raise ValueError(f"{name!r} is not a known encoding") from error
+            "text".encode(name)  # refuses codecs such as hex, which are not for text
+        except (LookupError, ValueError) as error:
+            raise ValueError("give a text encoding, such as utf-8 or cp1250") from error
+        return codecs.lookup(name).name
 
 
 class CountColumns(Block):
@@ -114,6 +119,8 @@ class Data(Source):
             raise ValueError("labelled rows need `outcome` (the column) and `success` (its labels)")
         if self.person and (not labelled or self.weight):
             raise ValueError("`person` needs a row for each applicant: `outcome` without `weight`")
+        if self.person and key(self.person) in map(key, self.impersonal):
+            raise ValueError("the `person` column cannot be `impersonal`")
         listed = [label for labels in outcomes for label in set(map(key, labels))]
         if twice := {label for label in listed if listed.count(label) > 1}:
             raise ValueError(f"the outcome {min(twice)!r} is listed under two meanings")

@@ -1,19 +1,19 @@
-"""Name each row's cycle, and put cycles in the order that people expect."""
+"""Name each row's cycle."""
 
-import calendar
 import re
-from collections.abc import Iterable
-from datetime import datetime
+from collections import Counter
+from datetime import date, datetime, timedelta
 from pathlib import Path
 
 import pandas as pd
 from dateutil import parser
 
 from evenhand.config.data import Data
-from evenhand.errors import InputError, listing
-from evenhand.labels import ONLY_CYCLE, key, natural
+from evenhand.errors import InputError
+from evenhand.labels import ONLY_CYCLE
+from evenhand.reading.order import is_academic_year
 from evenhand.reading.rows import Rows, each_value
-from evenhand.reading.spelling import add_labels, label_field, settle_spelling, unquoted
+from evenhand.reading.spelling import add_labels, label_field, relabel, settle_spelling, unquoted
 from evenhand.reading.tally import field
 
 _TIME = r"([ T]\d\d?:\d\d.*)?"
@@ -24,16 +24,17 @@ _MONTH_NAMED = re.compile(
 )
 _ACADEMIC_YEAR = re.compile(r"(\d{4}) ?[-/–_] ?(?:19|20)??(\d\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
-_TERMS = {"winter": 1, "wi": 1, "spring": 3, "sp": 3, "spr": 3, "summer": 6, "su": 6, "sum": 6}
-_TERMS |= {"fall": 9, "fa": 9, "autumn": 9, "au": 9, "sept": 9}
-for _names in (calendar.month_name, calendar.month_abbr):
-    _TERMS |= {name.lower(): month for month, name in enumerate(_names) if name}
+_SERIAL = re.compile(r"(\d{5})([.,]\d+)?")  # a spreadsheet's date, in days from its epoch
+_EPOCH, _SERIAL_DAYS = date(1899, 12, 30), range(25_569, 73_051)  # 1970 to 2099
+_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_MONTH = re.compile(r"(19|20)\d\d[-/.]?(0[1-9]|1[0-2])")
 
 
 class Dates:
     """Reads one column's dates, however spelled, into YYYY-MM-DD, and 2023/2024 as 2023-24."""
 
-    def __init__(self, texts: pd.Series, order: str | None) -> None:
+    def __init__(self, texts: pd.Series, data: Data) -> None:
+        order = data.dates
         numeric = [m for text in texts.unique() if (m := _YEAR_LAST.fullmatch(unquoted(text)))]
         day_first = any(int(match[1]) > 12 or "." in match[0][:3] for match in numeric)
         month_first = any(int(match[2]) > 12 for match in numeric)
@@ -41,9 +42,17 @@ class Dates:
         if order is None and day_first == month_first:
             self.ambiguous = {match[0] for match in numeric if int(match[1]) != int(match[2])}
         self.day_first = order == "day-first" if order else day_first
+        # Five digits may be a term's code, unless dates are asked for or stand beside them.
+        dated = (_ISO.fullmatch(self._spelled(unquoted(text))) for text in texts.unique())
+        self.serials = data.cycle_by == "year" or any(dated)
 
     def __call__(self, text: str) -> str:
         text = unquoted(text)
+        if self.serials and (serial := _SERIAL.fullmatch(text)) and int(serial[1]) in _SERIAL_DAYS:
+            return (_EPOCH + timedelta(int(serial[1]))).isoformat()
+        return self._spelled(text)
+
+    def _spelled(self, text: str) -> str:
         if academic := _ACADEMIC_YEAR.fullmatch(text):
             start, end = academic.groups()
             return f"{start}-{end}" if (int(start) + 1) % 100 == int(end) else text
@@ -63,9 +72,27 @@ class Dates:
         return moment.date().isoformat()
 
 
+def _by_year(rows: Rows, column: str, labels: list[str]) -> dict[str, str]:
+    """The year of each date, month or term. A column with none, such as a round, is left alone."""
+    academic = [label for label in labels if re.search(r"(?<!\d)\d{4}[-/]\d\d(\d\d)?$", label)]
+    if all(map(is_academic_year, academic)):
+        labels = [label for label in labels if label not in academic]
+    years = {label: label[:4] for label in labels if _MONTH.fullmatch(label)}
+    years |= {label: found[0] for label in labels if len(found := _YEAR.findall(label)) == 1}
+    unread = [label for label in labels if label and label not in years]
+    dated = any(label != year for label, year in years.items())
+    rows.complain(
+        rows.frame[label_field(column)].isin([u for u in unread if dated or _SERIAL.match(u)]),
+        "`data.cycle_by` is `year`, and these are not dates. Mend them, or `rename` each to its"
+        " year:",
+        column,
+    )
+    return years
+
+
 def add_cycle_labels(rows: Rows, data: Data) -> None:
     for column in data.cycle:
-        dates = Dates(rows.frame[field(column)], data.dates)
+        dates = Dates(rows.frame[field(column)], data)
         if data.cycle_by == "label":
             rows.complain(
                 rows.text(column, unquoted).isin(dates.ambiguous),
@@ -73,18 +100,20 @@ def add_cycle_labels(rows: Rows, data: Data) -> None:
                 column,
             )
         add_labels(rows, column, dates)
-        labels = rows.frame[label_field(column)]
-        days = [label for label in labels.unique() if _ISO.fullmatch(label)]
+        labels = list(rows.frame[label_field(column)].unique())
         if data.cycle_by == "year":
-            rows.frame[label_field(column)] = labels.replace({day: day[:4] for day in days})
-        elif labels.str.fullmatch(r"\d{4}").any():
+            gone = {text for loss in rows.losses for text in loss.frame[field(column)].unique()}
+            days = filter(_ISO.fullmatch, map(rows.namers[column], gone))
+            relabel(rows, column, {day: day[:4] for day in days} | _by_year(rows, column, labels))
+        elif any(re.fullmatch(r"\d{4}", label) for label in labels):
             # Beside plain years, a year's only date is that year, typed another way.
-            years = [day[:4] for day in days]
-            lone = {day: day[:4] for day in days if years.count(day[:4]) == 1}
-            rows.frame[label_field(column)] = labels.replace(lone)
+            years = {day: day[:4] for day in labels if _ISO.fullmatch(day)}
+            sizes = Counter(years.values())
+            relabel(rows, column, {day: year for day, year in years.items() if sizes[year] == 1})
 
 
-def _from_filename(file: str, pattern: bool | str) -> str:
+def cycle_of_file(file: str, data: Data) -> str:
+    pattern = data.cycle_from_filename
     if pattern is True:
         return Path(file).stem
     if match := re.search(str(pattern), Path(file).name):
@@ -94,33 +123,9 @@ def _from_filename(file: str, pattern: bool | str) -> str:
     )
 
 
-def chronological(label: str) -> tuple[object, ...]:
-    """Sort key: by year, then season or month, then as text with its numbers in order."""
-    words = re.findall(r"[^\W\d_]+|\d+", label.casefold())
-    term = next((_TERMS[word] for word in words if word in _TERMS), 0)
-    years = [int(word) for word in words if re.fullmatch(r"(19|20|21)\d\d", word)]
-    if not years and (term or re.search(r"\bq\d", label.casefold())):
-        years = [2000 + int(word) for word in words if re.fullmatch(r"\d\d", word)]
-    # In an academic year such as 2023-24, autumn comes first.
-    if term and term < 8 and re.search(r"\d{4} ?[-/–_] ?\d{2,4}(?!\d|-\d)", label):
-        term += 12
-    return years[:1], term, natural(label)
-
-
-def in_order(cycles: Iterable[str], configured: list[str]) -> list[str]:
-    if not configured:
-        return sorted(cycles, key=chronological)
-    place = {key(cycle): index for index, cycle in enumerate(configured)}
-    if missing := [cycle for cycle in cycles if key(cycle) not in place]:
-        raise InputError(f"`data.cycle_order` lacks {listing(missing)}. Add each in its place.")
-    return sorted(cycles, key=lambda cycle: place[key(cycle)])
-
-
 def name_cycles(rows: Rows, data: Data) -> pd.Series:
     if data.cycle_from_filename:
-        return each_value(
-            rows.frame.file, lambda file: _from_filename(file, data.cycle_from_filename)
-        )
+        return each_value(rows.frame.file, lambda file: cycle_of_file(file, data))
     for column in data.cycle:
         rows.complain(rows.frame[label_field(column)] == "", "These rows have no cycle:", column)
     return settle_spelling(rows, data.cycle, 0).replace("", ONLY_CYCLE)

@@ -13,6 +13,8 @@ from evenhand.reading.wording import in_cycle, roughly
 
 CELL = ["cycle", "stratum", "group"]
 PENDING = "pending"
+IGNORED, UNDECIDED = "outcome listed in `data.ignore`", "decision pending"
+FEW_ROWS = 10
 
 
 def count_columns(data: Data) -> dict[str, CountColumns]:
@@ -27,6 +29,11 @@ def count_columns(data: Data) -> dict[str, CountColumns]:
 def number_columns(data: Data) -> list[str]:
     named = [[c.successes, c.trials, c.failures] for c in count_columns(data).values()]
     return [name for names in [*named, [data.weight]] for name in names if name]
+
+
+def out_of(data: Data) -> dict[str, str]:
+    """For each column of successes, the column of trials that holds them."""
+    return {c.successes: c.trials for c in count_columns(data).values() if c.trials}
 
 
 def _meanings(data: Data) -> dict[str, str]:
@@ -47,7 +54,8 @@ def _refuse_or_drop(rows: Rows, which: pd.Series, numbers: dict[str, pd.DataFram
     drop = f"`{rows.setting}.incomplete: drop`"
     advice = {
         MASKED: (
-            f"These counts are masked. Get the real ones, or leave their cells out with {drop}:"
+            "These counts are masked or carry a mark. Put in plain counts, or leave their cells"
+            f" out with {drop}:"
         ),
         BLANK: f"These counts are blank. If that means none, set `{rows.setting}.blank: zero`;"
         f" to leave their cells out, set {drop}:",
@@ -101,8 +109,14 @@ def classify_outcomes(rows: Rows, data: Data, column: str) -> None:
             cycle,
             rows=int(pending),
         )
-    rows.leave_out(early, "decision pending")
-    rows.leave_out(rows.frame.outcome == "ignore", "outcome listed in `data.ignore`")
+    rows.leave_out(early, UNDECIDED)
+    rows.leave_out(rows.frame.outcome == "ignore", IGNORED)
+
+
+def common_outcomes(rows: Rows, data: Data, column: str) -> list[str]:
+    """The ignored outcomes on many rows. A rare one may be a remark, or a name out of place."""
+    sizes = rows.frame.rows.groupby(each_value(rows.frame[label_field(column)], key)).sum()
+    return [label for label in data.ignore if sizes.get(key(label), 0) >= FEW_ROWS]
 
 
 def labelled_cells(rows: Rows) -> pd.DataFrame:

@@ -13,10 +13,11 @@ from evenhand.reading.numbers import BLANKS
 from evenhand.reading.outcomes import CELL
 from evenhand.reading.record import Newcomers
 from evenhand.reading.rows import Rows
+from evenhand.reading.table import ERRORS, UNCALCULATED
 from evenhand.reading.tally import field, locate, stream
 from evenhand.reading.wording import in_cycle
 
-NO_ID = pa.array([*sorted(BLANKS), "unknown", "-", "?"])
+NO_ID = pa.array([*sorted(BLANKS), *map(str.lower, ERRORS), UNCALCULATED, "unknown", "-", "?"])
 
 
 def _applications(rows: Rows, person: str) -> pd.DataFrame:
@@ -31,6 +32,8 @@ def _applications(rows: Rows, person: str) -> pd.DataFrame:
             for batch in stream(table, locate(table, [*rows.columns, person])):
                 used = batch.join(lookup, fields, join_type="inner", use_threads=False)
                 ids = pc.utf8_lower(pc.utf8_trim_whitespace(used[field(person)]))
+                if pc.any(pc.ends_with(ids, ".0")).as_py():  # one export's 1001 is another's 1001.0
+                    ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
                 part = {
                     "person": pd.util.hash_array(ids.to_numpy(), categorize=False),
                     "distinct": used["distinct"].to_numpy(),

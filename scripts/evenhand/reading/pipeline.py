@@ -10,8 +10,13 @@ from evenhand.counts import Counts
 from evenhand.errors import InputError
 from evenhand.labels import key
 from evenhand.reading import outcomes
-from evenhand.reading.cycles import Dates, add_cycle_labels, in_order, name_cycles
+from evenhand.reading.broken_cells import refuse_broken_cells
+from evenhand.reading.cycles import Dates, add_cycle_labels, name_cycles
+from evenhand.reading.footnotes import remove_footnote_marks
+from evenhand.reading.leavers import caution_of_uneven_losses, labels_among
 from evenhand.reading.numbers import read_counts
+from evenhand.reading.order import in_order
+from evenhand.reading.overlap import refuse_overlapping_groups
 from evenhand.reading.people import (
     People,
     caution_of_repeats,
@@ -21,54 +26,66 @@ from evenhand.reading.people import (
 )
 from evenhand.reading.plausibility import check_pivot_layout, check_repeats, check_size
 from evenhand.reading.populations import read_population
-from evenhand.reading.record import CAUTION, LEFT_OUT, Newcomers, Reading
+from evenhand.reading.record import Newcomers, Reading
 from evenhand.reading.rows import Rows
+from evenhand.reading.siblings import TOTAL_MARKS
 from evenhand.reading.sifting import apply_filters, remove_clutter
-from evenhand.reading.spelling import add_labels, check_renames, settle_spelling
+from evenhand.reading.spelling import add_labels, check_renames, note_merged_labels, settle_spelling
 from evenhand.reading.tally import field
-from evenhand.reading.totals import TOTAL_MARKS, remove_totals
+from evenhand.reading.totals import remove_totals
+from evenhand.reading.zeros import caution_of_undecided_zeros
 
 
 def _require_rows(rows: Rows) -> None:
     if rows.frame.empty:
-        gone = [f"{e.rows:,} ({e.detail})" for e in rows.ledger if e.entry == LEFT_OUT]
+        gone = [f"{loss.frame.rows.sum():,} ({loss.reason})" for loss in rows.losses]
         rows.problems.add(f"No rows are left to analyse. Left out: {', '.join(gone)}.")
         rows.problems.stop_if_any()
 
 
-def _sifted_rows(data: Data) -> tuple[Rows, list[str]]:
+def _sifted_rows(data: Data) -> Rows:
+    """What concerns the files: the rows that are data, with their labels."""
     numbers, outcome = outcomes.number_columns(data), [data.outcome] if data.outcome else []
-    labels = [*data.stratum, *data.group, *data.cycle]
-    rows = Rows(
-        data, "data", labels, [*outcome, *numbers], TOTAL_MARKS if numbers else None, data.person
-    )
+    labels, marks = [*data.stratum, *data.group, *data.cycle], TOTAL_MARKS if numbers else None
+    rows = Rows(data, "data", labels, [*outcome, *numbers], numbers, marks, data.person)
     check_renames(rows, [*labels, *outcome])
     remove_clutter(rows, partial(outcomes.is_readable, data))
-    dates = {key(column): Dates(rows.frame[field(column)], data.dates) for column in data.cycle}
-    narrow = apply_filters(rows, dates)
+    apply_filters(rows, {key(c): Dates(rows.frame[field(c)], data) for c in data.cycle})
     _require_rows(rows)
-    personal = [] if numbers else [c for c in narrow if key(c) not in map(key, [*labels, *outcome])]
-    personal += [c for c in [*data.keep, *data.drop] if data.person and key(c) == key(data.person)]
+    refuse_broken_cells(rows, [*data.success, *data.failure, *data.ignore, *data.pending])
 
     for column in [*data.stratum, *data.group, *outcome]:
         add_labels(rows, column)
     add_cycle_labels(rows, data)
+    apart = ["file"] if data.cycle_from_filename else []
+    remove_footnote_marks(rows, labels, apart)
     values = None
     if numbers:
         check_pivot_layout(rows)
         values = pd.DataFrame({column: read_counts(rows, column).value for column in numbers})
+        refuse_overlapping_groups(rows, data, values)
         rows.labels = [*labels, *outcome]  # a frequency table may total over outcomes too
-    remove_totals(rows, values, data.cycle, ["file"] if data.cycle_from_filename else [])
+    remove_totals(rows, values, data.cycle, apart, outcomes.out_of(data))
     _require_rows(rows)
-    return rows, personal
+    return rows
 
 
-def _count(rows: Rows, data: Data) -> tuple[list[Counts], Newcomers]:
+def _place_rows(rows: Rows, data: Data) -> list[str]:
+    """Give each row its cycle, stratum and group, and return the cycles, oldest first."""
     rows.frame["cycle"] = name_cycles(rows, data)
-    cycles = in_order(list(rows.frame.cycle.unique()), data.cycle_order)
-    age = rows.frame.cycle.map({cycle: index for index, cycle in enumerate(cycles)})
-    rows.frame["stratum"] = settle_spelling(rows, data.stratum, age)
-    rows.frame["group"] = settle_spelling(rows, data.group, age)
+    try:
+        cycles = in_order(list(rows.frame.cycle.unique()), data.cycle_order)
+    except InputError:
+        rows.problems.stop_if_any()  # a blank or unreadable cycle has no place in any order
+        raise
+    rows.frame["age"] = rows.frame.cycle.map({cycle: age for age, cycle in enumerate(cycles)})
+    rows.frame["stratum"] = settle_spelling(rows, data.stratum, rows.frame.age)
+    rows.frame["group"] = settle_spelling(rows, data.group, rows.frame.age)
+    return cycles
+
+
+def _count(rows: Rows, data: Data, cycles: list[str]) -> tuple[list[Counts], Newcomers]:
+    """What concerns the outcome: who counts, and as what."""
     if data.outcome:
         outcomes.classify_outcomes(rows, data, data.outcome)
         _require_rows(rows)
@@ -76,7 +93,7 @@ def _count(rows: Rows, data: Data) -> tuple[list[Counts], Newcomers]:
     if data.person:
         people = remove_duplicates(rows, People.read(rows, data.person), data)
         caution_of_repeats(rows, people)
-        newcomers = count_newcomers(rows, people, age)
+        newcomers = count_newcomers(rows, people, rows.frame.age)
         cells = outcomes.labelled_cells(rows).join(count_people(rows, people))
     elif data.outcome:
         cells = outcomes.labelled_cells(rows)
@@ -89,21 +106,27 @@ def _count(rows: Rows, data: Data) -> tuple[list[Counts], Newcomers]:
     check_size(cells, data)
     by_cycle = dict(list(cells.groupby("cycle")))
     for cycle in [cycle for cycle in cycles if cycle not in by_cycle]:
-        rows.note(
-            CAUTION, f"Cycle {cycle} is missing from the results: all its rows were left out."
-        )
+        missing = f"Cycle {cycle} is missing from the results: all its rows were left out."
+        rows.caution(missing, missing)
     return [Counts.from_table(by_cycle[cycle]) for cycle in cycles if cycle in by_cycle], newcomers
 
 
 def read_inputs(config: Config, digests: dict[str, str]) -> Reading:
-    rows, personal = _sifted_rows(config.data)
-    cycles, newcomers = _count(rows, config.data)
+    data = config.data
+    rows = _sifted_rows(data)
+    common = outcomes.common_outcomes(rows, data, data.outcome) if data.outcome else []
+    cycles, newcomers = _count(rows, data, _place_rows(rows, data))
     if all(cycle.successes is None for cycle in cycles):
         raise InputError("No cycle has any decisions yet, so there is nothing to fit.")
-    ledger, populations = rows.closed_ledger(), {}
+    note_merged_labels(rows, rows.frame, [*data.cycle, *data.stratum, *data.group])
+    caution_of_uneven_losses(rows, data, cycles)
+    caution_of_undecided_zeros(rows, cycles)
+    groups = {group for counts in cycles for group in counts.groups}
+    ledger = rows.closed_ledger(lambda gone: labels_among(rows, gone, data.group, groups))
+    populations = {}
     for name, given in config.populations.items():
         try:
-            populations[name], entries = read_population(name, given, config.data, cycles)
+            populations[name], entries = read_population(name, given, data, cycles)
             ledger += entries
         except InputError as error:
             rows.problems.add(str(error))
@@ -113,6 +136,6 @@ def read_inputs(config: Config, digests: dict[str, str]) -> Reading:
         populations=populations,
         ledger=ledger,
         inputs=digests,
-        personal_filters=personal,
+        common_outcomes=common,
         newcomers=newcomers,
     )

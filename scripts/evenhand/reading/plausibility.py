@@ -10,7 +10,7 @@ from evenhand.labels import COMBINED, NOT_REPORTED
 from evenhand.reading.outcomes import CELL
 from evenhand.reading.rows import Rows
 from evenhand.reading.spelling import label_field
-from evenhand.reading.totals import ENOUGH_TO_JUDGE
+from evenhand.reading.unnamed_totals import ENOUGH_TO_JUDGE
 
 
 def check_pivot_layout(rows: Rows) -> None:
@@ -84,10 +84,15 @@ def check_size(cells: pd.DataFrame, data: Data) -> None:
         )
     # Names and ids must not reach the results as labels, even from a small file.
     sizes = cells.groupby("stratum").agg(people=("trials", "sum"), groups=("group", "nunique"))
-    lone = np.mean(sizes.groups == 1) >= 0.95 and sizes.people.median() <= 10
+    # Without ids, one person may have a row for each course of a degree.
+    most = 50 if data.outcome and not (data.weight or data.person) else 10
+    if data.person:
+        sizes["people"] = cells.groupby(["stratum", "group"]).persons.max().groupby("stratum").sum()
+    lone = np.mean(sizes.groups == 1) >= 0.95 and sizes.people.median() <= most
     if (len(sizes) >= 20 and lone) or (len(sizes) >= 5 and sizes.people.max() == 1):
         raise _looks_like_an_id("stratum", data.stratum)
-    people = cells.groupby("group").trials.sum()
+    by_group = cells.groupby("group")
+    people = by_group.group_persons.max() if data.person else by_group.trials.sum()
     if len(people) >= 5 and np.mean(people == 1) >= 0.9:
         raise _looks_like_an_id("group", data.group)
 

@@ -7,15 +7,17 @@ from evenhand.config.data import Data, Source
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.labels import key, natural
+from evenhand.reading.broken_cells import refuse_broken_cells
 from evenhand.reading.formats import open_table
 from evenhand.reading.numbers import MASKED, parse_count, read_counts
 from evenhand.reading.outcomes import read_weights
 from evenhand.reading.paths import find_files
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Entry, Target
 from evenhand.reading.rows import Rows
+from evenhand.reading.siblings import TOTAL_MARKS
 from evenhand.reading.sifting import apply_filters, remove_clutter
-from evenhand.reading.spelling import add_labels, check_renames, settle_spelling
-from evenhand.reading.totals import TOTAL_MARKS, remove_totals
+from evenhand.reading.spelling import add_labels, check_renames, note_merged_labels, settle_spelling
+from evenhand.reading.totals import remove_totals
 
 
 def _with_default_columns(source: Source, data: Data) -> Source:
@@ -36,16 +38,17 @@ def _with_default_columns(source: Source, data: Data) -> Source:
 
 def _read_file(source: Source, setting: str) -> tuple[pd.DataFrame, list[Entry]]:
     labels, values = [*source.stratum, *source.group], [source.weight] if source.weight else []
-    rows = Rows(source, setting, labels, values, TOTAL_MARKS if values else None)
+    rows = Rows(source, setting, labels, values, values, TOTAL_MARKS if values else None)
     check_renames(rows, labels)
     remove_clutter(rows, lambda text: parse_count(text, whole=False).state in ("", MASKED))
     apply_filters(rows, {})
     if rows.frame.empty:
         raise InputError(f"`{setting}` has no rows left. Check its `keep` and `drop`.")
+    refuse_broken_cells(rows, [])
     for column in labels:
         add_labels(rows, column)
     numbers = read_counts(rows, values[0], whole=False)[["value"]] if values else None
-    remove_totals(rows, numbers, [], [])
+    remove_totals(rows, numbers, [], [], {})
     if not values and (rows.frame.rows == 1).all():
         rows.problems.add(f"`{setting}` has one row for each cell. Name its `weight` column.")
     rows.frame["weight"] = read_weights(rows, whole=False) * rows.frame.rows
@@ -54,6 +57,7 @@ def _read_file(source: Source, setting: str) -> tuple[pd.DataFrame, list[Entry]]
     cells = pd.DataFrame({"weight": rows.frame.weight})
     cells["stratum"] = settle_spelling(rows, source.stratum, 0)
     cells["group"] = settle_spelling(rows, source.group, 0)
+    note_merged_labels(rows, rows.frame[rows.frame.weight > 0], labels)
     return cells, rows.closed_ledger()
 
 

@@ -6,6 +6,7 @@ from evenhand.counts import Counts
 
 READ, USED, LEFT_OUT = "read", "used", "left out"
 MERGED, NOTE, CAUTION = "merged", "note", "caution"
+FOOTNOTE = "note or footnote"  # a reason for leaving a row out
 OWN_MIX, REFERENCE_MIX = "group_mix", "reference_mix"  # the built-in populations
 
 Newcomers = dict[str, dict[str, int]]  # by cycle and group, the people in no earlier cycle
@@ -38,5 +39,6 @@ class Reading(BaseModel):
     populations: dict[str, Target]
     ledger: list[Entry]
     inputs: dict[str, str]  # file name to SHA-256
-    personal_filters: list[str]  # filter columns whose listed values may single people out
+    common_outcomes: list[str] = []  # those in `data.ignore` that are too common to be a name
+    personal_filters: list[str] | None = None  # in format 1, the columns whose filters it withheld
     newcomers: Newcomers = {}  # with `data.person`

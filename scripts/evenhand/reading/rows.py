@@ -1,9 +1,10 @@
 """The distinct rows of a source, and the account of what becomes of each."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import pandas as pd
+from xlsxwriter.utility import xl_col_to_name
 
 from evenhand.config.data import Source
 from evenhand.errors import InputError
@@ -19,6 +20,15 @@ def each_value(values: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
     return values.astype(object).map({value: function(value) for value in values.unique()})
 
 
+Cause = Literal["clutter", "filter", "content"]  # clutter, totals included, is nobody's row
+
+
+class Loss(NamedTuple):
+    reason: str
+    frame: pd.DataFrame  # the distinct rows that went, with how many of each
+    cause: Cause
+
+
 class Rows:
     def __init__(
         self,
@@ -26,6 +36,7 @@ class Rows:
         setting: str,
         labels: list[str],
         values: list[str],
+        counts: list[str],
         marks: str | None,
         person: str | None = None,
     ) -> None:
@@ -34,11 +45,15 @@ class Rows:
         self.columns = [*labels, *values, *source.keep, *source.drop]
         self.problems = Problems()
         self.ledger: list[Entry] = []
+        self.losses: list[Loss] = []
+        self.namers: dict[str, Callable[[str], str]] = {}  # by column, from a text to its label
+        self._lettered: dict[str, dict[str, int]] = {}  # the columns' positions in each workbook
         frames = []
         for file in find_files(source):
             try:
-                with open_table(file, self.columns, source.sheet, source.encoding) as table:
-                    locate(table, [*self.columns, person] if person else self.columns)
+                with open_table(file, self.columns, source.sheet, source.encoding, counts) as table:
+                    found = locate(table, [*self.columns, person] if person else self.columns)
+                    self._lettered |= {table.name: found} if table.lettered else {}
                     frames.append(tally(table, self.columns, labels, marks))
             except InputError as error:
                 self.problems.add(str(error))
@@ -66,15 +81,16 @@ class Rows:
             Entry(entry=CAUTION, detail=detail, public=public, cycle=cycle, group=group, rows=rows)
         )
 
-    def leave_out(self, which: Any, reason: str) -> None:
+    def leave_out(self, which: Any, reason: str, cause: Cause = "content") -> None:
         """Remove the rows marked true, or where `which` holds numbers, that many of each."""
         going = pd.Series(which, index=self.frame.index)
         if not going.any():
             return
         if not pd.api.types.is_integer_dtype(going):
             going = self.frame.rows * going.astype(bool)
-        for file, rows in going[going > 0].groupby(self.frame.file, sort=False).sum().items():
-            self.note(LEFT_OUT, reason, int(rows), file)
+        own = list(dict.fromkeys(["file", *map(field, self.columns)]))
+        gone = self.frame.loc[going > 0, own].assign(rows=going[going > 0])
+        self.losses.append(Loss(reason, gone, cause))
         self.frame = self.frame.assign(rows=self.frame.rows - going).loc[lambda f: f.rows > 0]
 
     def complain(self, which: Any, problem: str, column: str | None = None) -> None:
@@ -82,15 +98,33 @@ class Rows:
         marked = self.frame[which].sort_values(["file", "row"])
         places = marked.file + ", row " + marked.row.astype(str)
         if column and len(marked):
-            places += f", column {column!r}: " + each_value(marked[field(column)], _short)
+            letters = {f: xl_col_to_name(at[field(column)]) for f, at in self._lettered.items()}
+            cells = (
+                " (cell " + marked.file.map(letters).astype("string") + marked.row.astype(str) + ")"
+            )
+            places += (
+                f", column {column!r}"
+                + cells.fillna("")
+                + ": "
+                + each_value(marked[field(column)], _short)
+            )
         if len(marked):
             self.problems.add(problem, *places)
 
-    def closed_ledger(self) -> list[Entry]:
-        """The ledger with the rows that remain counted as used, each file's lines together."""
+    def closed_ledger(
+        self, group_of: Callable[[pd.DataFrame], pd.Series] | None = None
+    ) -> list[Entry]:
+        """The ledger with every row used or left out, and each file's lines together."""
         used = self.frame.groupby("file").rows.sum()
         files = [entry.file for entry in self.ledger if entry.entry == READ]
         entries = [Entry(file=file, entry=USED, rows=int(used.get(file, 0))) for file in files]
+        for reason, gone, cause in self.losses:
+            groups = group_of(gone) if group_of and cause != "clutter" else ""
+            sizes = gone.assign(group=groups).groupby(["file", "group"]).rows.sum()
+            entries += [
+                Entry(file=file, entry=LEFT_OUT, detail=reason, rows=rows, group=group)
+                for (file, group), rows in sizes.items()
+            ]
         order = {file: index for index, file in enumerate([*files, ""])}
         return sorted([*entries, *self.ledger], key=lambda e: (order[e.file], e.entry != READ))
 

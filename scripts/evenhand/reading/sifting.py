@@ -5,11 +5,10 @@ from collections.abc import Callable, Mapping
 import pandas as pd
 
 from evenhand.labels import key
-from evenhand.reading.record import CAUTION
+from evenhand.reading.broken_cells import is_broken
+from evenhand.reading.record import FOOTNOTE
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.table import column_key
-
-FEW_ROWS = 10
 
 
 def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
@@ -19,13 +18,16 @@ def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
     def table(names: list[str], function: Callable[[str], object]) -> pd.DataFrame:
         return pd.DataFrame({name: rows.text(name, function) for name in names}, rows.frame.index)
 
-    rows.leave_out((table(columns, key) == "").all(axis=1), "empty in every column used")
+    rows.leave_out((table(columns, key) == "").all(axis=1), "empty in every column used", "clutter")
     headings = [column_key(column) for column in columns]
-    rows.leave_out((table(columns, column_key) == headings).all(axis=1), "repeated header")
+    rows.leave_out(
+        (table(columns, column_key) == headings).all(axis=1), "repeated header", "clutter"
+    )
 
     frame, keys = rows.frame, table(columns, key)
     if rows.values:
-        sound = table(rows.values, readable).any(axis=1) & ~frame.overflow
+        sound = table(rows.values, lambda text: readable(text) or is_broken(text)).any(axis=1)
+        sound &= ~frame.overflow
     else:
         sound = (keys != "").all(axis=1)
     # A note has none of the labels that real rows have. Among the data it has no outcome
@@ -38,7 +40,7 @@ def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
     no_outcome = (keys[rows.values] == "").all(axis=1)
     notes = ~sound & ~familiar & (no_outcome | (below & partial))
     if sound.any():
-        rows.leave_out(notes, "note or footnote")
+        rows.leave_out(notes, FOOTNOTE, "clutter")
     rows.complain(
         rows.frame.overflow,
         "These rows have more fields than the header. Put quotation marks around any value"
@@ -47,27 +49,21 @@ def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
     rows.frame = rows.frame[~rows.frame.overflow]
 
 
-def apply_filters(rows: Rows, spelled: Mapping[str, Callable[[str], str]]) -> list[str]:
-    """Apply `keep` and `drop`, and return the columns on which they single out a few rows.
-
-    `spelled` gives, by column key, a second spelling under which a value may be listed.
-    """
-    narrow = []
+def apply_filters(rows: Rows, spelled: Mapping[str, Callable[[str], str]]) -> None:
+    """`spelled` gives, by column key, a second spelling under which a value may be listed."""
     for name, filters in (("keep", rows.source.keep), ("drop", rows.source.drop)):
         for column, listed in filters.items():
-            keys = rows.text(column, key)
+            keys, wanted = rows.text(column, key), set(map(key, listed))
             second = each_value(rows.text(column, spelled.get(key(column), str)), key)
-            matches = [(keys == key(value)) | (second == key(value)) for value in listed]
-            sizes = [rows.frame.rows[match].sum() for match in matches]
             setting = f"`{rows.setting}.{name}`"
-            if min(sizes, default=FEW_ROWS) < FEW_ROWS:
-                narrow.append(column)
-            if unmatched := sizes.count(0):
-                rows.note(
-                    CAUTION,
+            if unmatched := len(wanted - {*keys.unique(), *second.unique()}):
+                rows.caution(
                     f"Of the values that {setting} lists for {column!r}, {unmatched} matched no"
                     " row. Check the spelling.",
+                    "A filter lists a value that is on no row. If it is misspelled, the figures"
+                    " cover other rows than were meant.",
                 )
-            found = pd.DataFrame(dict(enumerate(matches)), rows.frame.index).any(axis=1)
-            rows.leave_out(~found if name == "keep" else found, f"{setting} on {column!r}")
-    return narrow
+            going = keys.isin(wanted) | second.isin(wanted)
+            if name == "keep":  # a broken cell may have held a wanted value
+                going = ~going & ~rows.text(column, is_broken).astype(bool)
+            rows.leave_out(going, f"{setting} on {column!r}", "filter")

@@ -1,14 +1,19 @@
 """Merge the spellings of each label, and choose the one that is shown."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 import pandas as pd
 
 from evenhand.errors import suggestion
 from evenhand.labels import JOINER, NOT_REPORTED, key, tidy
+from evenhand.phrases import counted
+from evenhand.reading.privacy import names_nobody
 from evenhand.reading.record import MERGED, NOTE
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.tally import field
+
+MARKS = "*†‡"  # those that point to a footnote
 
 
 def label_field(column: str) -> str:
@@ -42,6 +47,7 @@ def add_labels(rows: Rows, column: str, clean: Callable[[str], str] = unquoted) 
     def label(text: str) -> str:
         return names.get(key(unquoted(text)), names.get(key(clean(text)), clean(text)))
 
+    rows.namers[column] = label
     rows.frame[label_field(column)] = rows.text(column, label)
     found = {
         key(spell(text))
@@ -53,6 +59,13 @@ def add_labels(rows: Rows, column: str, clean: Callable[[str], str] = unquoted) 
         rows.note(
             NOTE, f"Of the labels that {setting} lists for {column!r}, {unmatched} matched no row."
         )
+
+
+def relabel(rows: Rows, column: str, changes: dict[str, str]) -> None:
+    """Further changes to a column's labels, which rows already left out get too."""
+    before, labels = rows.namers[column], rows.frame[label_field(column)]
+    rows.namers[column] = lambda text: changes.get(before(text), before(text))
+    rows.frame[label_field(column)] = each_value(labels, lambda label: changes.get(label, label))
 
 
 def settle_spelling(rows: Rows, columns: list[str], age: pd.Series | int) -> pd.Series:
@@ -69,13 +82,26 @@ def settle_spelling(rows: Rows, columns: list[str], age: pd.Series | int) -> pd.
         uses = uses.sort_values(["age", "uses", "label"]).assign(key=lambda u: u.label.map(key))
         chosen = uses.drop_duplicates("key").set_index("key").label.to_dict()
         labels = each_value(labels, key).map(chosen).astype(object)
-        changed = frame[labels != frame[field(column)]]
-        for (typed, shown), count in (
-            changed.rows.groupby([changed[field(column)], labels]).sum().items()
-        ):
-            rows.note(MERGED, f"{column}: {typed!r} counted as {shown!r}", int(count))
+        frame[label_field(column)] = labels
         joined = joined + (JOINER if index else "") + labels
     return joined
+
+
+def note_merged_labels(rows: Rows, frame: pd.DataFrame, columns: list[str]) -> None:
+    """List how the rows in `frame` were typed, unless that says more than the label shown."""
+    for column in columns:
+        typed, labels = frame[field(column)], frame[label_field(column)]
+        sizes = frame.rows[typed != labels].groupby([typed, labels]).sum()
+        withheld: dict[str, list[int]] = defaultdict(list)
+        for (text, label), count in sizes.items():
+            same = key(unquoted(text)).rstrip(MARKS) == key(label)
+            if same or names_nobody(rows.source, column, text):
+                rows.note(MERGED, f"{column}: {text!r} counted as {label!r}", int(count))
+            else:
+                withheld[label].append(int(count))
+        for label, counts in sorted(withheld.items()):
+            others = counted(len(counts), "other label", "other labels")
+            rows.note(MERGED, f"{column}: {others} counted as {label!r}", sum(counts))
 
 
 def _or_not_reported(label: str) -> str:

@@ -12,6 +12,11 @@ from evenhand.arrays import Array
 from evenhand.labels import key
 
 HEAD_ROWS = 300  # the header must be among these
+ERRORS: tuple[str, ...]
+ERRORS = ("#REF!", "#DIV/0!", "#VALUE!", "#NAME?", "#NUM!", "#NULL!", "#N/A", "#SPILL!", "#CALC!")
+ERRORS += ("#GETTING_DATA", "#BLOCKED!", "#UNKNOWN!", "#FIELD!", "#CONNECT!", "#BUSY!", "#PYTHON!")
+# The text given to cells of a workbook that have no value of their own.
+UNCALCULATED, MERGED_COUNT = "(formula without a value)", "(merged count)"
 
 
 @dataclass(frozen=True)
@@ -27,13 +32,18 @@ class Table:
     header: list[str]
     header_row: int
     batches: Callable[[list[int]], Iterator[Batch]]  # takes the positions of the wanted columns
+    lettered: bool = False  # whether its users know a cell by a name such as C5
 
     def positions(self, column: str) -> list[int]:
-        """Where a column is: by its name, or failing that by its letters and digits."""
-        for same in (key, column_key):
-            if found := [i for i, name in enumerate(self.header) if same(name) == same(column)]:
-                return found
-        return []
+        return positions(self.header, column)
+
+
+def positions(header: list[str], column: str) -> list[int]:
+    """Where a column is: by its name, or failing that by its letters and digits."""
+    for same in (key, column_key):
+        if found := [i for i, name in enumerate(header) if same(name) == same(column)]:
+            return found
+    return []
 
 
 def column_key(name: str) -> str:
