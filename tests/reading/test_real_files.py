@@ -113,6 +113,15 @@ def test_nhmrc_counts_match_a_plain_sum(folder):
         assert counts.y.sum() == sum(int(value) for row in rows for value in row[1::2])
 
 
+def test_withdrawals_take_more_disabled_students(folder):
+    data = {"group": "disability", "stratum": "code_module", "cycle": "code_presentation"}
+    data |= {"outcome": "final_result", "success": ["Pass", "Distinction"], "failure": "Fail"}
+    folder.write(None, data | {"ignore": "Withdrawn"}, str(DATA / "studentInfo.csv"))
+    assert [c.cycle for c in folder.study().fitted] == ["2013B", "2013J", "2014B", "2014J"]
+    [caution] = folder.ledger("caution")
+    assert "39% of the group 'Y' and 30% of the others" in caution
+
+
 @pytest.mark.parametrize(
     "name", ["kidney_stones.csv", "nhmrc_gender_scheme_*.csv", "ipeds_adm2018.csv"]
 )
