@@ -178,6 +178,8 @@ def test_no_person_reaches_the_results_or_a_log(folder):
     assert len(kept) > 50
     assert not [file for file in kept if file.is_file() and b"Zed-" in file.read_bytes()]
     evenhand("verify", folder, "--rerun")
+    folder.write(None, ROWS | named | {"drop": {"name": "Zed-8"}})
+    assert "now give other counts" in evenhand("verify", folder, status=1)
 
 
 def test_all_problems_come_at_once_and_leave_earlier_results_alone(example_copy):

@@ -9,6 +9,7 @@ from evenhand.config.settings import Config
 from evenhand.errors import EvenhandError, InputError
 from evenhand.layout import CONFIG, MANIFEST, RESULTS
 from evenhand.reading.paths import input_digests
+from evenhand.reading.privacy import WITHHELD
 from evenhand.reading.record import Reading
 from evenhand.study import Study
 from evenhand.workflow.receipts import digests_of
@@ -63,8 +64,26 @@ def moved_on(results: Path, manifest: Manifest) -> list[str]:
     ]
     with suppress(InputError):  # then it differs, as the comparison below will say
         config = Study(config, stored.reading).resolved_config
-    return changes + [
+    changes += [
         f"the config's `{name}` has changed"
         for name in Config.model_fields
         if getattr(config, name) != getattr(stored.config, name)
     ]
+    # Format 1 counted no people, so a new reading would always differ from it.
+    if changes or manifest.format == 1 or WITHHELD not in stored.config.model_dump_json():
+        return changes
+    with chdir(results.resolve().parent):
+        return _recount(stored.reading)
+
+
+def _recount(stored: Reading) -> list[str]:
+    """A value that the stored config withholds cannot be compared, but the counts can."""
+    from evenhand.reading.pipeline import read_inputs  # pandas and pyarrow load slowly
+
+    try:
+        now = read_inputs(load_config(CONFIG), stored.inputs)
+    except InputError as error:
+        return [f"the config or data cannot be read now: {error}"]
+    counted = {"cycles", "populations"}
+    same = now.model_dump(include=counted) == stored.model_dump(include=counted)
+    return [] if same else ["the config's filters or renames now give other counts"]
