@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: run test lint format schema pins benchmark
+.PHONY: run test lint format schema pins lowest benchmark
 
 run: .venv/runs
 	@$(BIN)/evenhand run
@@ -30,6 +30,14 @@ benchmark: $(READY)
 pins: $(BIN)/uv
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --universal --python-version 3.11 \
 		--no-header --no-annotate -o requirements.txt
+
+# The test tools are pinned; Evenhand's own dependencies are the oldest that it allows.
+LOWEST := .venv/lowest
+lowest: $(READY)
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install -q --python $(LOWEST) --compile-bytecode --resolution lowest-direct \
+		-e '.[slurm]' $$(grep -E '^(hypothesis|openpyxl|playwright|pytest(-xdist)?)==' requirements.txt)
+	EVENHAND_OTHER_PYTHON=$(abspath $(BIN))/python $(LOWEST)/bin/pytest -q $(or $(ARGS),-n 2)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Evenhand needs Python 3.11 or later: make PYTHON=python3.11")'
