@@ -13,6 +13,7 @@ from pathlib import Path
 from evenhand import __doc__ as about
 from evenhand import __version__
 from evenhand.errors import EvenhandError
+from evenhand.interrupts import Interrupts
 
 
 def _add_design_options(parser: argparse.ArgumentParser) -> None:
@@ -104,20 +105,29 @@ def _run() -> int:
         split = arguments.index("--")
         arguments, snakemake = arguments[:split], arguments[split + 1 :]
     options = _parser(arguments).parse_args(arguments, argparse.Namespace(snakemake=snakemake))
+    from evenhand.cache import shelter_libraries
+
     try:
+        shelter_libraries()
         import_module(f"evenhand.commands.{options.command}").main(options)
     except BrokenPipeError:  # as when the output goes to `head`
         return 141
-    except (EvenhandError, OSError) as error:
+    except EvenhandError as error:
         print(error, file=sys.stderr)
-        return getattr(error, "status", EvenhandError.status)
-    except KeyboardInterrupt:
-        return 130
+        return error.status
+    except OSError as error:
+        print(f"{error.filename}: {error.strerror}." if error.filename else error, file=sys.stderr)
+        return EvenhandError.status
     return 0
 
 
 def main() -> None:
-    status = _run()
+    interrupts = Interrupts()
+    try:
+        status = _run()
+    finally:
+        if interrupts.seen:
+            interrupts.leave()
     # An ordinary exit would wait over a second for Snakemake's idle timers and module teardown.
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):

@@ -1,24 +1,26 @@
 """CmdStan, its compiler and the compiled programs, in a cache that concurrent runs share."""
 
-import json
 import os
 import platform
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from filelock import FileLock
-from platformdirs import user_cache_path
 from pydantic import BaseModel
 
+from evenhand.cache import cached, make_room
 from evenhand.errors import EvenhandError
 from evenhand.files import digest, file_digest, write_atomically
+from evenhand.fitting.pins import CMDSTAN_VERSION, PINS, installed_packages
 from evenhand.layout import stan_source
 
-CMDSTAN_VERSION = "2.39.0"
+RECORD = "toolchain.json"  # written last: without it, an install is unfinished
+PATIENCE = "60"  # seconds for which a download may stand still
 MAKE_FLAGS = ["STANCFLAGS=--O1"]
 # Conda's compiler finds its headers and libraries through variables that these scripts set.
 _ACTIVATED = (
@@ -31,17 +33,6 @@ def _within(prefix: str | None, command: list[str]) -> list[str]:
     return ["bash", "-c", _ACTIVATED, prefix, *command] if prefix else command
 
 
-def cache_folder() -> Path:
-    folder = Path(os.environ.get("EVENHAND_CACHE") or user_cache_path("evenhand")).absolute()
-    if re.search(r"\s", str(folder)):
-        raise EvenhandError(
-            f"The compiler cannot work in {folder}, because the path has a space in it."
-            " Set EVENHAND_CACHE to a folder without one."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
 class Toolchain(BaseModel):
     cmdstan: str  # its folder
     prefix: str | None  # the conda environment around it, if there is one
@@ -50,13 +41,13 @@ class Toolchain(BaseModel):
     def built(self, program: str) -> Path:
         """Where the compiled program is kept: a place that depends on its content."""
         name = f"{program}-{digest(file_digest(stan_source(program)), self, MAKE_FLAGS)[:16]}"
-        return cache_folder() / "models" / name / program
+        return cached(f"models/{name}/{program}")
 
     def executable(self, program: str) -> Path:
         """The compiled program, built on first use."""
         executable = self.built(program)
         if not executable.exists():
-            executable.parent.mkdir(parents=True, exist_ok=True)
+            make_room(executable.parent)
             with FileLock(executable.parent / "lock"):
                 if not executable.exists():
                     self._compile(executable)
@@ -72,7 +63,8 @@ class Toolchain(BaseModel):
                 k: v for k, v in os.environ.items() if not k.startswith(("MAKE", "MFLAGS"))
             }
             # A CmdStan from source may build its shared parts now, and takes no lock for that.
-            with FileLock(Path(scratch, "lock") if self.prefix else cache_folder() / "make.lock"):
+            locked = Path(scratch) if self.prefix else executable.parents[2]
+            with FileLock(locked / "make.lock"):
                 done = subprocess.run(command, capture_output=True, text=True, env=environment)
             if done.returncode:
                 raise EvenhandError(f"{target.name}.stan did not compile:\n{done.stderr[-2000:]}")
@@ -80,6 +72,11 @@ class Toolchain(BaseModel):
 
 
 def _own_toolchain(folder: Path) -> Toolchain:
+    if re.search(r"\s", str(folder.resolve())):
+        raise EvenhandError(
+            f"EVENHAND_CMDSTAN is {folder.resolve()}, and CmdStan cannot compile in a path with a"
+            " space in it. Move it to a folder without one."
+        )
     makefile, local = folder / "makefile", folder / "make" / "local"
     version = makefile.is_file() and re.search(r"CMDSTAN_VERSION := (\S+)", makefile.read_text())
     if not version:
@@ -98,31 +95,69 @@ def _own_toolchain(folder: Path) -> Toolchain:
     return Toolchain(cmdstan=str(folder), prefix=prefix, versions=versions)
 
 
-def _install(prefix: Path) -> Toolchain:
-    print(
-        f"Installing CmdStan {CMDSTAN_VERSION} and its compiler (once, about 200 MB)…", flush=True
-    )
-    shutil.rmtree(prefix, ignore_errors=True)
-    command = [sys.executable, "-m", "evenhand.fitting.download", CMDSTAN_VERSION, str(prefix)]
-    done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
-    if done.returncode:
-        raise EvenhandError(
-            f"CmdStan could not be installed from conda-forge: {done.stdout.strip()}\n"
-            "Check the connection and the disk, or name your own CmdStan in EVENHAND_CMDSTAN."
-        )
-    packages = json.loads(done.stdout)
-    compiler = next(name for name in sorted(packages) if name.startswith(("gxx", "clangxx")))
-    versions = {"cmdstan": packages["cmdstan"], "compiler": f"{compiler} {packages[compiler]}"}
+def _conda_toolchain(prefix: Path, packages: dict[str, str]) -> Toolchain:
+    compilers = [
+        f"{n} {v}" for n, v in sorted(packages.items()) if n.startswith(("gxx", "clangxx"))
+    ]
+    versions = {"cmdstan": packages["cmdstan"], "compiler": compilers[0] if compilers else ""}
     return Toolchain(cmdstan=str(prefix / "bin" / "cmdstan"), prefix=str(prefix), versions=versions)
 
 
-def ensure_toolchain() -> Toolchain:
+def _install(prefix: Path) -> Toolchain:
+    channel = os.environ.get("EVENHAND_MIRROR") or "conda-forge"
+    source = channel
+    if channel != "conda-forge" and "://" not in channel:
+        source = Path(channel).expanduser().absolute().as_uri()
+    patience = os.environ.get("EVENHAND_TIMEOUT") or PATIENCE
+    if not re.fullmatch(r"[1-9]\d*", patience):
+        raise EvenhandError(f"EVENHAND_TIMEOUT is {patience!r}. Give a whole number of seconds.")
+    print(
+        f"Installing CmdStan {CMDSTAN_VERSION} and its compiler in {prefix.parent}"
+        " (once: 200 MB to download, 1.1 GB on disk)…",
+        flush=True,
+    )
+    shutil.rmtree(prefix, ignore_errors=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "evenhand.fitting.download", source, str(prefix), patience],
+        stdout=subprocess.PIPE,
+        text=True,
+        # Ctrl-C is for this process, which then ends that one.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN),
+    )
+    if done.returncode:
+        raise EvenhandError(
+            f"CmdStan could not be installed: {done.stdout.strip()}\n"
+            "Check the connection and the disk. Or name a mirror of conda-forge in"
+            " EVENHAND_MIRROR, or your own CmdStan in EVENHAND_CMDSTAN."
+        )
+    return _conda_toolchain(prefix, installed_packages(prefix))
+
+
+def _pinned_prefix() -> Path:
+    """An install with other versions is left alone, since another Evenhand may be using it."""
+    name = f"cmdstan-{CMDSTAN_VERSION}-{platform.machine()}"
+    prefix = cached(f"{name}/{RECORD}").parent
+    if (prefix / RECORD).exists() and not PINS.items() <= installed_packages(prefix).items():
+        return cached(f"{name}-{digest(PINS)[:8]}/{RECORD}").parent
+    return prefix
+
+
+def expected_toolchain() -> Toolchain:
+    """The toolchain that a run would use. Nothing is installed."""
     if own := os.environ.get("EVENHAND_CMDSTAN"):
         return _own_toolchain(Path(own).expanduser().absolute())
-    prefix = cache_folder() / f"cmdstan-{CMDSTAN_VERSION}-{platform.machine()}"
-    record = prefix / "toolchain.json"  # written last: without it, the install is unfinished
-    if not record.exists():
-        with FileLock(f"{prefix}.lock"):
-            if not record.exists():
-                write_atomically(record, _install(prefix).model_dump_json())
-    return Toolchain.model_validate_json(record.read_bytes())
+    prefix = _pinned_prefix()
+    if (prefix / RECORD).exists():
+        return Toolchain.model_validate_json((prefix / RECORD).read_bytes())
+    return _conda_toolchain(prefix, PINS)
+
+
+def ensure_toolchain() -> Toolchain:
+    if not os.environ.get("EVENHAND_CMDSTAN"):
+        prefix = _pinned_prefix()
+        if not (prefix / RECORD).exists():
+            make_room(prefix.parent)
+            with FileLock(f"{prefix}.lock"):
+                if not (prefix / RECORD).exists():
+                    write_atomically(prefix / RECORD, _install(prefix).model_dump_json())
+    return expected_toolchain()

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
+from evenhand.cache import can_write
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
 from evenhand.files import digest, write_atomically
@@ -27,7 +28,7 @@ class Plan(BaseModel):
         return Study(self.config, self.reading)
 
 
-def read_study() -> Study:
+def read_study(remember: bool = True) -> Study:
     """The current folder's config and counts. Files are read again only if something changed."""
     config = load_config(CONFIG)
     digests = input_digests(config)
@@ -41,7 +42,8 @@ def read_study() -> Study:
     from evenhand.reading.pipeline import read_inputs  # pandas and pyarrow load slowly
 
     study = Study(config, read_inputs(config, digests))
-    for older in cached.parent.glob("[!.]*"):
-        older.unlink(missing_ok=True)
-    write_atomically(cached, study.reading.model_dump_json())
+    if remember and can_write(cached.parent):
+        for older in cached.parent.glob("[!.]*"):
+            older.unlink(missing_ok=True)
+        write_atomically(cached, study.reading.model_dump_json())
     return study
