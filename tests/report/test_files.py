@@ -52,6 +52,13 @@ def test_labels_stay_text_in_figures_and_file_names(awkward):
     assert awkward.files("figures/decomposition-*.png")
 
 
+def test_a_figure_that_would_depend_on_the_machines_fonts_has_no_png(awkward):
+    pictures = awkward.files("figures/*")
+    chinese = [name for name, data in pictures.items() if "中文系".encode() in data]
+    assert chinese
+    assert not [name for name in chinese if name.replace(".svg", ".png") in pictures]
+
+
 def test_the_words_are_the_analysiss_own_and_follow_an_adverse_outcome(awkward, example):
     page = (awkward.results / "report.html").read_text()
     first_screen = page[page.index("<header") : page.index("</header>")]

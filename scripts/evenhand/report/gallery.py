@@ -54,7 +54,7 @@ class Gallery:
         drawing = style.svg(figure)
         if file:
             (self.folder / f"{file}.svg").write_text(drawing, encoding="utf-8")
-        if png:
+        if png and not style.needs_other_fonts(figure):  # which a reviewer may not have
             style.save(figure, self.folder / f"{file}.png")
         return Picture.of(drawing, alt)
 

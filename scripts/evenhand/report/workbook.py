@@ -42,7 +42,7 @@ def _write_sheet(
         )
         values = table[column].replace(["", np.inf, -np.inf], None)
         columns.append(values.astype(object).where(values.notna(), None).tolist())
-    sheet.set_row(0, 32)
+    sheet.set_row(0, 33)  # whole pixels, which every version of XlsxWriter writes alike
     sheet.write_row(0, 0, headings, heading)
     for row, values in enumerate(zip(*columns, strict=True), 1):
         for index, value in enumerate(values):

@@ -165,14 +165,20 @@ def svg(figure: Figure) -> str:
     return buffer.getvalue().replace("'DejaVu Sans'", BROWSER_FONTS)
 
 
+def _beyond_bundled_font(text: matplotlib.text.Text) -> set[str]:
+    return {c for c in text.get_text() if ord(c) > 0x52F and not 0x2000 <= ord(c) < 0x2700}
+
+
+def needs_other_fonts(figure: Figure) -> bool:
+    return any(map(_beyond_bundled_font, figure.findobj(matplotlib.text.Text)))
+
+
 def save(figure: Figure, path: Path) -> None:
     if path.suffix.lower() == ".svg":
         path.write_text(svg(figure), encoding="utf-8")
         return
     for text in figure.findobj(matplotlib.text.Text):
-        if missing := {
-            c for c in text.get_text() if ord(c) > 0x52F and not 0x2000 <= ord(c) < 0x2700
-        }:
+        if missing := _beyond_bundled_font(text):
             text.set_fontfamily(["DejaVu Sans", *_fonts_with(missing)])
     _render(figure, path, path.suffix[1:].lower(), dpi=240)
 
