@@ -12,8 +12,11 @@ def create_folder(folder: Path, config: str, also_written: tuple[Path, ...] = ()
     for path in (CONFIG, *also_written):
         if (folder / path).exists():
             raise InputError(f"{folder / path} exists already. Choose another folder.")
+    schema = (folder / CONFIG).with_name("schema.json")
+    if schema.exists() and schema.read_bytes() != schema_text().encode():
+        raise InputError(f"{schema} exists already. Choose another folder.")
     (folder / CONFIG).parent.mkdir(parents=True, exist_ok=True)
     (folder / CONFIG).write_text(config, encoding="utf-8")
-    (folder / CONFIG).with_name("schema.json").write_text(schema_text(), encoding="utf-8")
+    schema.write_text(schema_text(), encoding="utf-8")
     if not (ignored := folder / ".gitignore").exists():
         ignored.write_text(f"/{STATE}/\n/.snakemake/\n/{PREVIOUS}/\n", encoding="utf-8")

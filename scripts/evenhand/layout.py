@@ -7,6 +7,7 @@ from evenhand.labels import slug
 CONFIG = Path("config/config.yaml")
 RESULTS = Path("results")
 PREVIOUS = Path("results-previous")
+KEPT = PREVIOUS / "kept"
 STATE = Path(".evenhand")
 
 MANIFEST = "manifest.json"

@@ -1,6 +1,7 @@
 """`results/manifest.json`: what went in, what came out, and what made it."""
 
 import json
+import re
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,6 +11,13 @@ from evenhand.files import write_atomically
 from evenhand.layout import MANIFEST
 
 FORMAT = 2
+MOST_REPLICATES = 1000
+
+
+def _version_in(versions: object) -> str:
+    """It goes into advice on what to install, so it may be nothing but a number."""
+    claimed = versions.get("evenhand") if isinstance(versions, dict) else None
+    return claimed if isinstance(claimed, str) and re.fullmatch(r"[\d.]+", claimed) else "(unknown)"
 
 
 class Manifest(BaseModel):
@@ -19,6 +27,7 @@ class Manifest(BaseModel):
     reference_is_default: bool
     replicates: int
     versions: dict[str, str]
+    machine: dict[str, str] = {}  # format 1 has these among the versions
     code: dict[str, str]
     git: dict[str, str]
     seeds: dict[str, int]
@@ -26,8 +35,16 @@ class Manifest(BaseModel):
     outputs: dict[str, str]
     published: dict[str, str]
 
+    @property
+    def made_by(self) -> str:
+        return _version_in(self.versions)
+
     def write(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=2) + "\n")
+
+    def is_whole_of(self, path: Path) -> bool:
+        """Whether the file that this was read from holds nothing more, such as a note."""
+        return json.loads(path.read_bytes()).keys() <= type(self).model_fields.keys()
 
 
 def read_manifest(results: Path) -> Manifest | None:
@@ -37,7 +54,7 @@ def read_manifest(results: Path) -> Manifest | None:
         if values["format"] > FORMAT:
             raise EvenhandError(
                 f"{results} has format {values['format']}, and this Evenhand reads up to {FORMAT}."
-                " Upgrade Evenhand."
+                f" Upgrade Evenhand to {_version_in(values.get('versions'))}, which made it."
             )
         return Manifest.model_validate(values)
     except (FileNotFoundError, ValueError, KeyError, TypeError):

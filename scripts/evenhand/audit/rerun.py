@@ -19,6 +19,7 @@ from evenhand.fitting.draws import read_draws
 from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.layout import RESULTS
 from evenhand.tables import read_table
+from evenhand.workflow.calls import Call
 from evenhand.workflow.plan import Plan
 from evenhand.workflow.provenance import Software
 from evenhand.workflow.receipts import read_receipt, vouched_for, write_receipt
@@ -117,11 +118,11 @@ def rerun(results: Path, manifest: Manifest) -> tuple[list[str], str]:
     )
     with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch, chdir(scratch):
         session = Session(Steps(plan))
-        session.begin(None)
+        session.begin()
         if changed:
-            run_dag(session, ["fits"])
+            run_dag(session, Call(["fits"]))
             differing += _adopt_stored_draws(session.steps, results)
-        run_dag(session, ["tables"] if changed or "report.html" not in manifest.outputs else [])
+        run_dag(session, Call(["tables"] if changed or "report.html" not in manifest.outputs else []))
         made = vouched_for(session.steps)
         for name in sorted(made | manifest.outputs):
             # A PNG depends on the machine's fonts; it has an SVG twin that does not.

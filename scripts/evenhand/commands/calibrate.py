@@ -1,12 +1,11 @@
 from argparse import Namespace
 
+from evenhand.audit.manifest import MOST_REPLICATES
 from evenhand.commands import run
 from evenhand.errors import InputError
 
-MOST = 1000
-
 
 def main(options: Namespace) -> None:
-    if not 1 <= options.replicates <= MOST:
-        raise InputError(f"--replicates must be between 1 and {MOST:,}.")
+    if not 1 <= options.replicates <= MOST_REPLICATES:
+        raise InputError(f"--replicates must be between 1 and {MOST_REPLICATES:,}.")
     run.main(options, options.replicates)

@@ -4,19 +4,23 @@ from evenhand.commands import enter
 from evenhand.errors import EvenhandError
 from evenhand.layout import RESULTS
 from evenhand.phrases import counted
+from evenhand.workflow.calls import Call, Purpose
+from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.runner import call_snakemake, run_dag
 from evenhand.workflow.session import Session
-from evenhand.workflow.wiring import looks_only
 
 PLACES = {"Report": "report.html", "Workbook": "summary.xlsx", "Tables": "tables"}
 
 
 def main(options: Namespace, replicates: int | None = None) -> None:
     enter(options.folder)
-    look_only = looks_only(options.snakemake)
-    session = Session.open(replicates, look_only)
-    if look_only:
-        if not call_snakemake(session, options.snakemake):
+    call = Call(options.snakemake)
+    session = Session.open(replicates, look_only=call.purpose is Purpose.LOOK)
+    if call.purpose is not Purpose.RUN:
+        succeeded = call_snakemake(session, call)
+        if call.purpose is Purpose.DELETE:  # Snakemake knows nothing of the figures and manifest
+            set_aside_stale(session.steps)
+        if not succeeded:
             raise EvenhandError("Snakemake failed.")
         return
     plan = session.steps.plan
@@ -25,7 +29,8 @@ def main(options: Namespace, replicates: int | None = None) -> None:
     print(
         f"Read {trials:,} {plan.config.words.people} in {counted(len(cycles), 'cycle', 'cycles')}."
     )
-    run_dag(session, options.snakemake)
+    run_dag(session, call)
+    session.write_manifest()
     if (findings := RESULTS / "findings.txt").exists():
         print(f"\n{findings.read_text(encoding='utf-8')}")
     for what, name in PLACES.items():

@@ -26,6 +26,14 @@ STAGES = {
     ),
     "report": ("report workflow/jobs/diagnostics.py", "matplotlib jinja2 xlsxwriter"),
 }
+LIBRARIES = sorted({"snakemake", *(n for _, names in STAGES.values() for n in names.split())})
+# The report prints the versions, and a reviewer cannot check them. So they hold no words.
+VERSION = r"\d+(?:\.\d+)*(?:(?:a|b|rc|\.post|\.dev)\d+)*"
+
+
+def _number(description: str) -> str:
+    found = re.search(rf"(?=\d+\.\d){VERSION}", description)
+    return found[0] if found else "0"
 
 
 def code_digest(stage: str) -> str:
@@ -56,19 +64,23 @@ class Software(BaseModel):
     code: dict[str, str]
     programs: dict[str, str]
     versions: dict[str, str]
+    machine: dict[str, str]
 
     @classmethod
     def installed(cls, toolchain: Toolchain) -> "Software":
-        libraries = {name for _, names in STAGES.values() for name in names.split()} | {"snakemake"}
+        versions = {
+            "evenhand": __version__,
+            **toolchain.versions,
+            "python": platform.python_version(),
+            **{name: version(name) for name in LIBRARIES},
+        }
         return cls(
             toolchain=toolchain,
             code={stage: code_digest(stage) for stage in STAGES},
             programs={file.stem: file_digest(file) for file in sorted(BUNDLE.glob("stan/*.stan"))},
-            versions={
-                "evenhand": __version__,
-                **toolchain.versions,
-                "python": platform.python_version(),
-                **{name: version(name) for name in sorted(libraries)},
+            versions={name: _number(text) for name, text in versions.items()},
+            machine={
+                "compiler": toolchain.versions.get("compiler", ""),
                 "system": " ".join([platform.system(), platform.machine(), *platform.libc_ver()]),
                 "processor": _processor(),
             },

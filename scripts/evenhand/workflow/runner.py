@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
 from evenhand.errors import EvenhandError, GateError
-from evenhand.layout import BUNDLE, PREVIOUS, RESULTS, STATE
+from evenhand.layout import PREVIOUS, RESULTS, STATE
+from evenhand.workflow.calls import Call
 from evenhand.workflow.progress import progress
 from evenhand.workflow.session import FAILURES, Session
 
@@ -22,19 +23,10 @@ GATE_ADVICE = (
 )
 
 
-def call_snakemake(session: Session, arguments: Sequence[str]) -> bool:
-    from snakemake.cli import args_to_api, parse_args
-
-    shipped = {"slurm": str(BUNDLE / "profiles" / "slurm")}
-    pairs = zip(["", *arguments], arguments, strict=False)
-    arguments = [
-        shipped.get(value, value) if flag == "--profile" else value for flag, value in pairs
-    ]
-    ours = ["--cores", "all", "--workflow-profile", str(BUNDLE / "profiles" / "default")]
+def call_snakemake(session: Session, call: Call) -> bool:
     Session.active = session
     try:
-        parser, parsed = parse_args([*ours, "--snakefile", str(BUNDLE / "Snakefile"), *arguments])
-        return bool(args_to_api(parsed, parser))
+        return call.make()
     finally:
         Session.active = None
 
@@ -77,12 +69,8 @@ def _failure() -> EvenhandError:
     return (GateError if gate else EvenhandError)("\n".join(messages))
 
 
-def run_dag(session: Session, arguments: Sequence[str] = ()) -> None:
+def run_dag(session: Session, call: Call) -> None:
     with _output_to_log() as terminal, progress(session.steps, terminal):
-        try:
-            succeeded = call_snakemake(session, arguments)
-        except SystemExit:  # Snakemake's parser has put its complaint in the log
-            succeeded = False
+        succeeded = call_snakemake(session, call)
     if not succeeded:
         raise _failure()
-    session.write_manifest()

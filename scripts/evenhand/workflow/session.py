@@ -3,19 +3,21 @@
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from filelock import FileLock, Timeout
 
 from evenhand.audit.manifest import Manifest, read_manifest
+from evenhand.cache import can_write
 from evenhand.errors import EvenhandError, InputError
 from evenhand.files import write_atomically
-from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.layout import BUNDLE, MANIFEST, RESULTS, STATE
+from evenhand.fitting.toolchain import ensure_toolchain, expected_toolchain
+from evenhand.layout import BUNDLE, MANIFEST, PREVIOUS, RESULTS, STATE
 from evenhand.study import Study
 from evenhand.workflow.plan import SAVED_PLAN, Plan, read_study
+from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.provenance import Software, git_commit
-from evenhand.workflow.receipts import RECEIPTS, read_receipt, set_aside_stale, vouched_for
+from evenhand.workflow.receipts import RECEIPTS, read_receipt, vouched_for
 from evenhand.workflow.steps import Steps
 
 FAILURES = STATE / "failures"
@@ -24,6 +26,12 @@ CALIBRATION_REQUEST = STATE / "calibration"
 
 def lock_folder() -> FileLock:
     """The system releases this lock when the process ends, however it ends."""
+    for folder in (STATE, RESULTS, PREVIOUS):
+        if not can_write(folder) and (folder.exists() or folder == STATE):
+            raise EvenhandError(
+                f"{folder.absolute()} cannot be written, as the folder is read-only."
+                " Work in a copy of it."
+            )
     lock = FileLock(Path.cwd() / STATE / "lock", thread_local=False)
     try:
         lock.acquire(timeout=0)
@@ -56,10 +64,20 @@ def _with_calibration(plan: Plan, replicates: int | None) -> Steps:
         steps = Steps(plan.model_copy(update={"replicates": int(asked)}))
         if steps["calibration"].recipe == recipe and read_receipt(steps["calibration"]):
             return steps
-    steps = Steps(plan.model_copy(update={"replicates": replicates or 0}))
-    if replicates:
-        write_atomically(CALIBRATION_REQUEST, f"{replicates} {steps['calibration'].recipe}")
-    return steps
+    return Steps(plan.model_copy(update={"replicates": replicates or 0}))
+
+
+def manifest_claims(steps: Steps) -> dict[str, Any]:
+    """What a manifest says of the analysis itself."""
+    plan = steps.plan
+    seeds = {name: step.settings["seed"] for name, step in steps.items() if "seed" in step.settings}
+    return {
+        "inputs": plan.reading.inputs,
+        "cycles": [counts.cycle for counts in plan.reading.cycles],
+        "reference": plan.study.reference,
+        "replicates": plan.replicates,
+        "seeds": {"config": plan.config.seed} | seeds,
+    }
 
 
 @dataclass
@@ -67,24 +85,27 @@ class Session:
     steps: Steps
     lock: FileLock | None = None
     begun: bool = False  # whether what is stale has been set aside
+    only: set[str] | None = None  # narrows the targets to these rules, and what they need
 
     active: ClassVar["Session | None"] = None  # how the command line hands over to the Snakefile
 
     @classmethod
     def open(cls, replicates: int | None = None, look_only: bool = False) -> "Session":
-        study = read_study()
-        lock = lock_folder()
-        last = read_manifest(RESULTS)
-        _refuse_reference_drift(study, last)
-        software = Software.installed(ensure_toolchain())
+        study = read_study(remember=not look_only)
+        lock = None if look_only else lock_folder()
+        _refuse_reference_drift(study, read_manifest(RESULTS))
+        software = Software.installed(expected_toolchain() if look_only else ensure_toolchain())
         plan = Plan(config=study.config, reading=study.reading, software=software)
         session = cls(_with_calibration(plan, replicates), lock)
         if not look_only:
-            session.begin(last)
+            session.begin()
         return session
 
-    def begin(self, last: Manifest | None) -> None:
-        set_aside_stale(self.steps, last.outputs if last else None)
+    def begin(self) -> None:
+        if replicates := self.steps.plan.replicates:
+            request = f"{replicates} {self.steps['calibration'].recipe}"
+            write_atomically(CALIBRATION_REQUEST, request)
+        set_aside_stale(self.steps)
         self.begun = True
         shutil.rmtree(FAILURES, ignore_errors=True)
         RECEIPTS.mkdir(parents=True, exist_ok=True)
@@ -99,20 +120,12 @@ class Session:
         if (BUNDLE / ".git").exists():
             commits["evenhand"] = git_commit(BUNDLE)
         manifest = Manifest(
-            inputs=plan.reading.inputs,
             outputs=outputs,
             published=last.published if last else {},
-            cycles=[counts.cycle for counts in plan.reading.cycles],
-            reference=plan.study.reference,
+            **manifest_claims(self.steps),
             reference_is_default=plan.config.reference is None,
-            replicates=plan.replicates,
-            seeds={"config": plan.config.seed}
-            | {
-                name: step.settings["seed"]
-                for name, step in self.steps.items()
-                if "seed" in step.settings
-            },
             versions=plan.software.versions,
+            machine=plan.software.machine,
             code=plan.software.code,
             git={name: commit for name, commit in commits.items() if commit},
         )

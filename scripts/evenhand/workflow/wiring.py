@@ -1,6 +1,5 @@
 """The Snakefile's view of the plan: file lists, recipes, resources, and the call into a job."""
 
-import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,8 +11,9 @@ from evenhand.counts import Counts
 from evenhand.errors import EvenhandError, InputError
 from evenhand.fitting.programs import program_for
 from evenhand.labels import slug
-from evenhand.layout import CONFIG, RESULTS, cycle_folder
+from evenhand.layout import RESULTS, cycle_folder
 from evenhand.study import FITTED
+from evenhand.workflow.calls import OWN_CONFIG, Purpose, purpose_of_this_process
 from evenhand.workflow.execution import Job, execute
 from evenhand.workflow.plan import SAVED_PLAN, Plan
 from evenhand.workflow.session import Session
@@ -24,9 +24,7 @@ SMALL_CELLS = 200  # such a fit takes less time than a scheduler takes to start 
 
 def _session(workflow: Any) -> Session:
     if workflow.config:
-        print(
-            f"Evenhand's settings come from {CONFIG} alone, not from Snakemake's.", file=sys.stderr
-        )
+        print(OWN_CONFIG, file=sys.stderr)
         sys.exit(InputError.status)
     if Session.active:
         return Session.active
@@ -34,16 +32,10 @@ def _session(workflow: Any) -> Session:
         return Session(Steps(Plan.model_validate_json(SAVED_PLAN.read_bytes())))
     try:
         executing = workflow.output_settings and not workflow.output_settings.dryrun
-        return Session.open(look_only=not executing or looks_only(sys.argv))
+        return Session.open(look_only=not executing or purpose_of_this_process() is Purpose.LOOK)
     except EvenhandError as error:
         print(error, file=sys.stderr)
         sys.exit(error.status)
-
-
-def looks_only(arguments: Sequence[str]) -> bool:
-    """Whether these Snakemake arguments only ask about the DAG."""
-    asks = r"-[pqkF]*[nhlS][pqkF]*|--(dry|dag|rulegraph|filegraph|lint|list|summary|help).*"
-    return any(re.fullmatch(asks, argument) for argument in arguments)
 
 
 class Wiring:
@@ -64,10 +56,11 @@ class Wiring:
 
     def outputs(self, *rules: str, but: Sequence[str] = ()) -> list[str]:
         """The files of every job of these rules, or of all rules."""
+        wanted = rules or self.session.only
         return [
             str(pattern.apply_wildcards(step.wildcards))
             for step in self.steps.values()
-            if (step.rule in rules if rules else step.rule not in but)
+            if (step.rule in wanted if wanted else step.rule not in but)
             for pattern in self.workflow.get_rule(step.rule).output
         ]
 
@@ -149,4 +142,5 @@ class Wiring:
         execute(step, Job(input, output, threads), Path(log[0]))
 
     def write_manifest(self) -> None:
-        self.session.write_manifest()
+        if self.session.begun:
+            self.session.write_manifest()
