@@ -1,12 +1,13 @@
 import hashlib
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import pytest
-import xarray as xr
 
-from evenhand.audit.rerun import _same_posterior
-from support import evenhand
+from support import ROOT, evenhand
 
 
 @pytest.fixture
@@ -19,11 +20,6 @@ def edit_manifest(results, change):
     manifest = json.loads((results / "manifest.json").read_text())
     change(manifest)
     (results / "manifest.json").write_text(json.dumps(manifest))
-
-
-def cover_up(results, name):
-    digest = hashlib.sha256((results / name).read_bytes()).hexdigest()
-    edit_manifest(results, lambda manifest: manifest["outputs"].update({name: digest}))
 
 
 def change_a_digit(results):
@@ -66,41 +62,40 @@ def test_it_says_when_config_or_data_have_moved_on(example_copy):
     assert "`interval` has changed" in output
 
 
-def test_a_copy_of_the_results_alone_reruns_identically(handed_over):
-    assert "byte for byte" in evenhand("verify", handed_over, "--rerun")
-
-
-@pytest.mark.parametrize("elsewhere", [False, True])
-def test_a_covered_up_digit_fails_the_rerun(handed_over, elsewhere):
+def test_a_hash_under_published_does_not_excuse_a_table(handed_over):
     change_a_digit(handed_over)
-    cover_up(handed_over, "tables/contrasts.csv")
-    if elsewhere:  # claiming another toolchain must not buy any slack
-        edit_manifest(handed_over, lambda manifest: manifest["versions"].update(compiler="another"))
+    digest = hashlib.sha256((handed_over / "tables/contrasts.csv").read_bytes()).hexdigest()
+    edit_manifest(handed_over, lambda m: m["published"].update({"tables/contrasts.csv": digest}))
+    assert "changed: tables/contrasts.csv" in evenhand("verify", handed_over, status=1)
+
+
+def test_only_the_checkouts_own_readme_is_passed_over(handed_over):
+    shutil.copy(ROOT / "results/README.md", handed_over)
     evenhand("verify", handed_over)
-    output = evenhand("verify", handed_over, "--rerun", status=1)
-    assert [line for line in output.splitlines() if line.startswith("  ")] == [
-        "  differs when recomputed: tables/contrasts.csv"
-    ]
+    (handed_over / "README.md").write_text("No gap was found.")
+    (handed_over / "more").symlink_to(ROOT / "docs")
+    output = evenhand("verify", handed_over, status=1)
+    assert "extra: README.md" in output
+    assert "extra: more" in output
 
 
-def test_the_installed_program_runs_and_a_difference_is_reported(handed_over):
-    (handed_over / "stan/independent.stan").write_text("this is not Stan")
-    cover_up(handed_over, "stan/independent.stan")
-    output = evenhand("verify", handed_over, "--rerun", status=1)
-    assert "differs from the installed program" in output
-    assert "recomputed" not in output
+def test_a_copy_of_the_results_alone_is_confirmed_on_an_older_processor(handed_over):
+    """Under `make lowest`, the reviewer has other libraries too."""
+    older = {
+        "OPENBLAS_CORETYPE": "Nehalem",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V3 X86_V4",
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA",
+    }
+    python = os.environ.get("EVENHAND_OTHER_PYTHON", sys.executable)
+    command = [python, "-m", "evenhand", "verify", handed_over, "--rerun"]
+    done = subprocess.run(command, env=os.environ | older, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "The results follow" in done.stdout
 
 
-def test_monte_carlo_error_is_allowed_and_a_shift_is_not(example, example_copy, tmp_path):
-    name = "cycles/all/pooled/direct/draws.nc"
-    example_copy.configure(seed=2)
-    example_copy.tables()
-    assert _same_posterior(example.results / name, example_copy.results / name)
-    with xr.open_dataset(example.results / name, group="posterior") as posterior:
-        posterior = posterior.load()
-    posterior.log_odds.loc[{"group": "female"}] += 0.03  # under a point
-    posterior.to_netcdf(tmp_path / "shifted.nc", group="posterior")
-    assert not _same_posterior(tmp_path / "shifted.nc", example_copy.results / name)
+def test_results_of_another_version_are_not_confirmed(handed_over):
+    edit_manifest(handed_over, lambda manifest: manifest["versions"].update(evenhand="0.2.99"))
+    assert "install Evenhand 0.2.99" in evenhand("verify", handed_over, "--rerun", status=1)
 
 
 def test_results_of_a_later_format_are_left_alone(example_copy):

@@ -1,142 +1,126 @@
 """Recompute `results/` from its own config and counts, in a scratch folder, and compare.
 
-Only the installed Stan programs and Python run. Nothing in the folder is executed.
+It goes in stages: fits, tables, then pages. A stored file that agrees takes its twin's place, so
+the next stage is built from the very files under review, on any machine. Only the installed Stan
+programs and Python run. Nothing in the folder is executed, and nothing in its manifest is used.
 """
 
 import shutil
-import tempfile
-from contextlib import chdir
+from contextlib import chdir, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-from arviz_stats.base import array_stats
-
+from evenhand.audit.comparing import agrees, differences, identical
+from evenhand.audit.comparing.draws import same_values
+from evenhand.audit.diagnostics import rejudge
 from evenhand.audit.manifest import Manifest
-from evenhand.audit.verify import stored_study
-from evenhand.columns import COLUMNS, GAP, NUMBER, SHARE
-from evenhand.files import file_digest
-from evenhand.fitting.draws import read_draws
+from evenhand.audit.replicates import allow_close_calls, replicates_in
+from evenhand.audit.verify import stored_files, stored_study
 from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.layout import RESULTS
-from evenhand.tables import read_table
+from evenhand.labels import slug
+from evenhand.layout import PUBLIC, RESULTS
+from evenhand.publishing.confirm import confirm_public
 from evenhand.workflow.calls import Call
 from evenhand.workflow.plan import Plan
 from evenhand.workflow.provenance import Software
-from evenhand.workflow.receipts import read_receipt, vouched_for, write_receipt
+from evenhand.workflow.receipts import read_receipt, write_receipt
 from evenhand.workflow.runner import run_dag
-from evenhand.workflow.session import Session
-from evenhand.workflow.steps import Steps
+from evenhand.workflow.session import Session, manifest_claims
+from evenhand.workflow.steps import Step, Steps
 
-MAX_Z = 6.0  # Monte Carlo standard errors; a chance excess among 60,000 cells is 1 in 8,000
-LEAST_ESS = 400
-# ArviZ's estimators change between versions, and the gate has just judged the draws again.
-UNCOMPARED = ["rhat", "ess_bulk", "ess_tail", "sensitivity", "sensitive", "surprising"]
-SLACK = {"p_tail": 0.3, "spread_lower": 1e-3, "spread_upper": 1e-3}
-PRESENTATION = ("report.html", "summary.xlsx", "figures/")
+PAGES = ("report.html", "summary.xlsx", "figures")  # `run -- tables` stops before these
 
 
-def _same_posterior(first: Path, second: Path) -> bool:
-    """Whether each cell, and each group's average cell, agrees in mean and spread."""
-    draws = [read_draws(path, ["log_odds"]).log_odds.values for path in (first, second)]
-    if draws[0].shape[2:] != draws[1].shape[2:]:
-        return False
-    means, variances, errors = [], [], 0.0
-    for values in draws:
-        averages = values.mean(2, dtype=float)
-        averages = np.concatenate([averages, averages - averages.mean(2, keepdims=True)], axis=2)
-        ess = array_stats.ess(np.moveaxis(averages, -1, 0), method="mean")
-        parts = values.reshape(*values.shape[:2], -1), averages
-        means.append(np.concatenate([part.mean((0, 1), dtype=float) for part in parts]))
-        variances.append(np.concatenate([part.var((0, 1), dtype=float) for part in parts]))
-        # The gate guarantees a cell's ESS; that of an average is worth working out.
-        errors += variances[-1] / np.concatenate([np.full(parts[0].shape[2], LEAST_ESS), ess])
-    spread = np.abs(np.log(variances[0] / variances[1])) <= MAX_Z * np.sqrt(8 / LEAST_ESS)
-    return bool(np.all(spread & (np.abs(means[0] - means[1]) <= MAX_Z * np.sqrt(errors))))
+@dataclass
+class Recomputation:
+    steps: Steps
+    made: Path  # each file as it should be, given the stored files of the stages before it
+    names: list[str]
+    wrong: dict[str, str]  # what is wrong with each stored file that does not agree
+    resampled: bool = False  # whether some fit has other draws here
 
 
-def _same_table(first: Path, second: Path) -> bool:
-    """Equal but for the last digits, which differ between builds of the libraries."""
-    try:
-        one, other = read_table(first), read_table(second)
-    except (ValueError, KeyError):
-        return False
-    if list(one) != list(other) or len(one) != len(other):
-        return False
-    for name in one.columns.difference(UNCOMPARED):
-        kind = COLUMNS[name].kind
-        if kind not in (NUMBER, GAP, SHARE):
-            same = one[name].equals(other[name])
-        elif name.startswith("expected"):  # simulated outcomes, whose stream NumPy may change
-            slack = 1 + 0.4 * (one.expected_upper - one.expected_lower)
-            same = ((one[name] - other[name]).abs() <= slack).all()
-        else:
-            slack = SLACK.get(
-                name, 1e-3 if kind == SHARE else 2e-6
-            )  # a draw or two may cross a line
-            same = np.allclose(one[name], other[name], rtol=2e-5, atol=slack, equal_nan=True)
-        if not same:
-            return False
-    return True
+def _files_of(step: Step) -> list[str]:
+    receipt = read_receipt(step)
+    return list(receipt.files) if receipt else []
 
 
-def _adopt_stored_draws(steps: Steps, results: Path) -> list[str]:
-    """Check each stored fit against its refit, then put it in the refit's place."""
-    differing = []
-    for step in steps.of("fit_total", "fit_direct", "fit_prior"):
-        receipt = read_receipt(step)
-        names = list(receipt.files) if receipt else []
-        for name in [name for name in names if (results / name).is_file()]:
-            if name.endswith("draws.nc") and not _same_posterior(results / name, RESULTS / name):
-                differing.append(f"beyond Monte Carlo error: {name}")
+def _allow_for_chance(results: Path, step: Step, work: Recomputation) -> None:
+    """Where the sampler went another way, rewrite what rests on its path and not its target."""
+    for name in _files_of(step):
+        stored, made = results / name, work.made / name
+        # A malformed file keeps its twin as it is, and so is named when they are compared.
+        with suppress(ValueError, KeyError, TypeError, AttributeError, OSError):
+            if made.name == "replicates.csv" and not agrees(stored, made):
+                allow_close_calls(stored, made, step)
+            if made.name == "draws.nc" and not (
+                identical(stored, made) or same_values(stored, made)
+            ):
+                work.resampled = True
+                cycles = {slug(counts.cycle): counts for counts in work.steps.study.every_cycle}
+                counts = step.settings.get("counts") or cycles[step.wildcards["cycle"]]
+                rejudge(stored.parent, made.parent, counts, step.settings)
+
+
+def _check_stage(results: Path, work: Recomputation) -> None:
+    """Compare what has been made since the last stage, and adopt the stored files that agree."""
+    done = set(work.names)
+    for step in work.steps.values():
+        if not (names := [name for name in _files_of(step) if name not in done]):
+            continue
+        for name in names:
+            (work.made / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(RESULTS / name, work.made / name)
+        _allow_for_chance(results, step, work)
+        wrong = differences(results, work.made, names)
+        work.names += names
+        work.wrong |= wrong
+        for name in names if not wrong else []:
             shutil.copyfile(results / name, RESULTS / name)
         write_receipt(step, map(RESULTS.joinpath, names))
-    for step in steps.of("replicates"):
-        name = f"calibration/{step.wildcards['batch']}/replicates.csv"
-        if (results / name).is_file():
-            (RESULTS / name).parent.mkdir(parents=True)
-            shutil.copyfile(results / name, RESULTS / name)
-            write_receipt(step, [RESULTS / name])
-    return differing
 
 
-def rerun(results: Path, manifest: Manifest) -> tuple[list[str], str]:
-    """The differences found, and a sentence on what was compared."""
+def _stages(steps: Steps, has_pages: bool) -> list[tuple[str, set[str] | None]]:
+    """Each one's target and rules. The cycles' tables are settled before they are stacked."""
+    sampled = {step.rule for step in steps.values() if "sampler" in step.settings}
+    parts = {step.rule for step in steps.values() if step.wildcards}
+    tables = [("tables", rules) for rules in (sampled, parts, None)]
+    return [*tables, ("all", None)] if has_pages else [*tables]
+
+
+def recompute(results: Path, scratch: Path) -> Recomputation:
     results, study = results.resolve(), stored_study(results)
-    software = Software.installed(ensure_toolchain())
-    differing = [
-        f"differs from the installed program, which ran instead: stan/{source.name}"
-        for source in sorted(results.glob("stan/*.stan"))
-        if file_digest(source) != software.programs.get(source.stem)
-    ]
-    changed = [name for name, v in software.versions.items() if manifest.versions.get(name) != v]
-    changed = changed or ["Evenhand's code"] * (software.code != manifest.code)
     plan = Plan(
         config=study.config,
         reading=study.reading,
-        software=software,
-        replicates=manifest.replicates,
+        software=Software.installed(ensure_toolchain()),
+        replicates=replicates_in(results),
     )
-    with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch, chdir(scratch):
-        session = Session(Steps(plan))
+    work = Recomputation(Steps(plan), scratch / "made", [], {})
+    has_pages = any((results / name).exists() for name in PAGES)
+    with chdir(scratch):
+        session = Session(work.steps)
         session.begin()
-        if changed:
-            run_dag(session, Call(["fits"]))
-            differing += _adopt_stored_draws(session.steps, results)
-        run_dag(session, Call(["tables"] if changed or "report.html" not in manifest.outputs else []))
-        made = vouched_for(session.steps)
-        for name in sorted(made | manifest.outputs):
-            # A PNG depends on the machine's fonts; it has an SVG twin that does not.
-            if made.get(name) == manifest.outputs.get(name) or name.endswith((".png", ".stan")):
-                continue
-            if changed and (name.startswith(PRESENTATION) or name.endswith("gaps.nc")):
-                continue
-            both = name in made and name in manifest.outputs and name.endswith(".csv")
-            if not (changed and both and _same_table(results / name, RESULTS / name)):
-                differing.append(f"differs when recomputed: {name}")
-    if not changed:
-        return differing, "The toolchain is the same, so the files were compared byte for byte."
-    return differing, (
-        f"The toolchain differs ({', '.join(changed)}), so the draws were compared within Monte"
-        " Carlo error, and the tables were recomputed from the stored draws. The report, workbook"
-        " and calibration's refits were not recomputed."
-    )
+        for target, rules in _stages(work.steps, has_pages):
+            session.only = rules
+            run_dag(session, Call([target]))
+            _check_stage(results, work)
+    return work
+
+
+def problems(results: Path, manifest: Manifest, work: Recomputation) -> list[str]:
+    """A line for each thing in `results` that the recomputation does not confirm."""
+    made = set(work.names)
+    added = [n for n in stored_files(results) if n not in made and not n.startswith(f"{PUBLIC}/")]
+    found = [f"{how}: {name}" for name, how in sorted(work.wrong.items())]
+    found += [f"not made by Evenhand: {name}" for name in added]
+    found += [
+        f"the manifest's `{name}` is not that of these results"
+        for name, value in manifest_claims(work.steps).items()
+        if getattr(manifest, name) != value
+    ]
+    if not (results / PUBLIC).is_dir():
+        return found
+    if work.wrong.keys() & {name for name in made if not name.startswith(PAGES)}:
+        return [*found, f"not confirmed, as it rests on the above: {PUBLIC}/"]
+    return found + confirm_public(results)

@@ -3,32 +3,53 @@
 from contextlib import chdir, suppress
 from pathlib import Path
 
-from evenhand.audit.manifest import Manifest, read_manifest
+from pydantic import ValidationError
+
+from evenhand.audit.manifest import FORMAT, Manifest, read_manifest
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
 from evenhand.errors import EvenhandError, InputError
-from evenhand.layout import CONFIG, MANIFEST, RESULTS
+from evenhand.files import digests_of, file_digest
+from evenhand.layout import BUNDLE, CONFIG, MANIFEST, PUBLIC, RESULTS
 from evenhand.reading.paths import input_digests
 from evenhand.reading.privacy import WITHHELD
 from evenhand.reading.record import Reading
 from evenhand.study import Study
-from evenhand.workflow.receipts import digests_of
 
-# The checkout's README, and what file managers and spreadsheets leave behind.
-HARMLESS = ("README.md", ".DS_Store", "Thumbs.db", "~$summary.xlsx")
+# What file managers and spreadsheets leave behind.
+HARMLESS = (".DS_Store", "Thumbs.db", "~$summary.xlsx")
+README = "README.md"
 
 
-def find_results(folder: Path) -> tuple[Path, Manifest]:
+def find_results(folder: Path, any_format: bool = False) -> tuple[Path, Manifest]:
     """Accepts an analysis folder, or a copy of its `results/` under any name."""
     results = folder / RESULTS if (folder / RESULTS).is_dir() else folder
-    if manifest := read_manifest(results):
-        return results, manifest
-    raise EvenhandError(f"{results / MANIFEST} is missing or damaged, so no finished run is here.")
+    if not (manifest := read_manifest(results)):
+        raise EvenhandError(
+            f"{results / MANIFEST} is missing or damaged, so no finished run is here."
+        )
+    if manifest.format != FORMAT and not any_format:
+        raise EvenhandError(
+            f"These results are from Evenhand {manifest.made_by}. Run `evenhand run` first, which"
+            " brings them up to date."
+        )
+    return results, manifest
+
+
+def stored_files(results: Path) -> dict[str, str]:
+    """The hash of every file that has to be accounted for."""
+    found = digests_of([results], results)
+    if found.get(README) == file_digest(BUNDLE / RESULTS / README):  # as in a checkout
+        del found[README]
+    return {n: d for n, d in found.items() if n != MANIFEST and Path(n).name not in HARMLESS}
 
 
 def stored_study(results: Path) -> Study:
-    config = load_config(results / "config.yaml")
-    return Study(config, Reading.model_validate_json((results / "reading.json").read_bytes()))
+    try:
+        reading = Reading.model_validate_json((results / "reading.json").read_bytes())
+    except ValidationError:
+        raise EvenhandError(f"{results / 'reading.json'} is damaged.") from None
+    return Study(load_config(results / "config.yaml"), reading)
 
 
 def _differences(recorded: dict[str, str], found: dict[str, str]) -> list[tuple[str, str]]:
@@ -40,11 +61,9 @@ def _differences(recorded: dict[str, str], found: dict[str, str]) -> list[tuple[
 
 
 def altered_files(results: Path, manifest: Manifest) -> list[str]:
-    found = digests_of([results], results)
-    found = {n: d for n, d in found.items() if n != MANIFEST and Path(n).name not in HARMLESS}
-    return [
-        f"{how}: {name}" for how, name in _differences(manifest.outputs | manifest.published, found)
-    ]
+    public = {n: d for n, d in manifest.published.items() if n.startswith(f"{PUBLIC}/")}
+    found = stored_files(results)
+    return [f"{how}: {name}" for how, name in _differences(public | manifest.outputs, found)]
 
 
 def moved_on(results: Path, manifest: Manifest) -> list[str]:

@@ -37,7 +37,7 @@ class Fit:
         return self.attempts[-1]["passed"]
 
 
-def _quantities(
+def gated_quantities(
     draws: dict[str, Array], dims: dict[str, tuple[str, ...]], counts: Counts
 ) -> Iterator[tuple[str, list[str], Array]]:
     """All that the gate looks at: a kind, the names, and their chain × draw × name draws."""
@@ -79,7 +79,7 @@ def fit(
         attempt_seed = seed if attempt == 1 else derive_seed(seed, attempt)
         draws = sample(executable, problem, list(dims), effort, attempt_seed, threads)
         statistics = {name: draws[column][..., 0] for name, column in STATISTICS.items()}
-        quantities = list(_quantities(draws, dims, counts))
+        quantities = list(gated_quantities(draws, dims, counts))
         parameters = pd.concat((gate.mixing(*each) for each in quantities), ignore_index=True)
         verdict = gate.judge(parameters, statistics, MAX_TREE_DEPTH)
         attempts.append({"attempt": attempt, "seed": attempt_seed, **asdict(effort), **verdict})
