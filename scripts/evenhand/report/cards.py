@@ -10,6 +10,7 @@ from evenhand.config.settings import Config
 from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, unfavourable
 
 LIKELY = 0.95
+MUCH_UNSUPPORTED = 0.1
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,24 @@ class Voice:
             elif len(rows):
                 lines.append(f"{opening}, {self._many_groups(rows, subject, first)}.")
         return lines
+
+    def observed(self, row: Any) -> str:
+        """A sentence on a gap that is counted, not modelled, and so gives its size alone."""
+        where = "Overall" if row.estimand == "total" else f"Within the same {self.words.strata}"
+        return (
+            f"{where}, the observed share {self.words.success} is {self.size(row.mean)}"
+            f" {LOWER if row.mean < 0 else HIGHER} for {self.who(row.group)} than for"
+            f" {self.who(self.reference)} ({self.span(row)})."
+        )
+
+    def extrapolation(self, rows: pd.DataFrame) -> list[str]:
+        """The caution, if one is due, on one group's gap within strata."""
+        return [
+            f"{phrases.percent(share, 0)} of the gap within {self.words.strata} is extrapolated to"
+            " where one of the two groups has nobody."
+            for share in rows.unsupported[rows.estimand == "direct"]
+            if share >= MUCH_UNSUPPORTED
+        ]
 
     @staticmethod
     def _sign(row: Any) -> str:

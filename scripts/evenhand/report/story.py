@@ -14,7 +14,6 @@ from evenhand.verdicts import HIGHER, LOWER
 
 STRATA_NAMED = 4
 WORTH_WATCHING = 0.8
-MUCH_UNSUPPORTED = 0.1
 GROUPS_IN_TERMINAL = 8
 
 
@@ -77,12 +76,7 @@ class Story(Voice):
             if "indirect" in gaps and gaps["indirect"].verdict in (LOWER, HIGHER):
                 card.sentences.append(self._sorting(gaps["indirect"]))
             card.sentences += self._change(cycle, group)
-            if "direct" in gaps and gaps["direct"].unsupported > MUCH_UNSUPPORTED:
-                card.sentences.append(
-                    f"{phrases.percent(gaps['direct'].unsupported, 0)} of the gap within"
-                    f" {self.words.strata} is extrapolated to where one of the"
-                    " two groups has nobody."
-                )
+            card.sentences += self.extrapolation(contrasts[contrasts.group == group])
             card.sentences += dict.fromkeys(row.note for row in gaps.values() if row.note)
             cards.append(card)
         return cards
