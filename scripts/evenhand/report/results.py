@@ -68,7 +68,8 @@ class Results:
     def restricted(self) -> bool:
         counts = self["counts"]
         y, n = counts.successes.fillna(-1).to_numpy(int), counts.trials.to_numpy(int)
-        return bool(is_sensitive(y, n, self.config.publish.min_cell).any())
+        heads = counts.persons.fillna(counts.trials).to_numpy(int)
+        return bool(is_sensitive(y, n, self.config.publish.min_cell, heads).any())
 
     def groups(self, cycle: str) -> list[str]:
         """The groups that are compared with the reference, the likeliest to be harmed first."""
