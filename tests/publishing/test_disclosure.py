@@ -1,131 +1,258 @@
-from itertools import product
+"""Attack the public numbers of many small tables, knowing only what their labels mean."""
+
+import zlib
 
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from evenhand.config.settings import Publish
-from evenhand.publishing.disclosure import decide, is_sensitive
-from evenhand.tables import read_table
-from support import COUNTS, Folder, evenhand
+from evenhand.config.settings import Config
+from evenhand.publishing.disclosure import Shown
+from evenhand.publishing.drafting import cycle_figures, public_cautions
+from evenhand.publishing.edition import Edition, Terms, admitted
+from evenhand.publishing.observed import direct_gaps, strata_gaps
+from evenhand.publishing.public import public_files
+from evenhand.publishing.release import release
+from evenhand.reading.record import Entry
+from support import BERKELEY, COUNTS, NWO, evenhand, make_counts
 
-TRIALS = np.array([[4, 60], [43, 52], [120, 200], [310, 95], [21, 34], [0, 77]])
-SUCCESSES = np.array([[1, 22], [17, 31], [48, 91], [62, 30], [21, 12], [0, 30]])
-
-
-def text_of(successes):
-    rows = [
-        f"{year},dept {d},{'fm'[g]},{successes[d, g]},{TRIALS[d, g]}"
-        for year in (1, 2)
-        for d, g in np.ndindex(TRIALS.shape)
-    ]
-    return "\n".join(["year,dept,group,yes,n", *rows, "2,Astronomy,Martian,1,2"])
+CONFIG = Config(data={"path": "data.csv", **COUNTS}, reference="g0")
 
 
-def publish(folder, successes):
-    folder.write(text_of(successes), COUNTS | {"cycle": "year"}, combine=True).tables()
-    evenhand("publish", folder)
-    return folder
+def worst_fits(counts):
+    """Each estimate is a fingerprint of all the counts that its fit is given."""
 
-
-@pytest.fixture(scope="module")
-def published(once):
-    return once("published", lambda folder: publish(folder, SUCCESSES))
-
-
-def public(folder, name):
-    return read_table(folder.results / "public/tables" / f"{name}.csv")
-
-
-@given(st.integers(0, 10**6), st.integers(1, 7), st.integers(2, 4))
-def test_no_published_total_stands_over_a_lone_hidden_cell(seed, strata, groups):
-    rng = np.random.default_rng(seed)
-    n = rng.choice([0, 1, 6, 12, 40, 300], (strata, groups))
-    y = rng.binomial(n, rng.choice([0, 0.1, 0.5, 1], n.shape))
-    rule = decide(y, n, Publish())
-    assert not (rule.shown & ((n < 10) | (y == 0) | (y == n))).any()
-    for g in np.flatnonzero(rule.totals & rule.hidden.any(0)):
-        hidden = rule.hidden[:, g]
-        assert hidden.sum() >= 2
-        assert 5 <= y[hidden, g].sum() <= n[hidden, g].sum() - 5
-    assert not ((rule.hidden.sum(1) == 1) & rule.shown.any(1)).any()
-
-
-def test_only_rounded_safe_figures_are_published(published):
-    files = published.files("public/**/*")
-    assert {name.rpartition(".")[2] for name in files} == {"csv", "html", "txt"}
-    assert not [
-        name
-        for name, data in files.items()
-        if b"Martian" in data or b"Astronomy" in data or b"(combined)" in data
-    ]
-    counts = public(published, "counts")
-    assert set(counts.stratum) == {"dept 2", "dept 3", "dept 5"}
-    assert not (counts[["successes", "trials"]] % 5).any().any()
-    assert set(public(published, "strata").stratum) == {"dept 2", "dept 3"}
-    assert public(published, "changes").empty
-    gaps = 100 * public(published, "contrasts")[["mean", "lower", "upper"]].to_numpy()
-    assert gaps == pytest.approx(gaps.round())
-    assert b"complementary suppression" in files["public/report.html"]
-    evenhand("verify", published)
-
-
-def test_an_integer_program_cannot_recover_a_hidden_count(published):
-    """The attacker is given more than is published: each department's and group's exact totals."""
-    cells = np.eye(TRIALS.size).reshape(*TRIALS.shape, -1)
-    counts = public(published, "counts").query("cycle == '1'")
-    for column, truth in (("trials", TRIALS), ("successes", SUCCESSES)):
-        known = [
-            (cells[int(r.stratum[-1]), "fm".index(r.group)], getattr(r, column), 2)
-            for r in counts.itertuples()
+    def rows(given, **labels):
+        mark = zlib.crc32(given.tobytes()) % 997 / 1000
+        numbers = dict.fromkeys(["mean", "lower", "upper", "people", "p_negative", "own_q"], mark)
+        return [
+            {"model": "pooled", "group": group, "reference": "g0", **labels, **numbers}
+            for group in counts.groups[1:]
         ]
-        known += [(cells[:, g].sum(0), truth[:, g].sum(), 0) for g in range(2)]
-        known += [(cells[d].sum(0), truth[d].sum(), 0) for d in range(len(truth))]
-        facts = [LinearConstraint(row, value - slack, value + slack) for row, value, slack in known]
-        most = TRIALS.ravel() if column == "successes" else np.inf
-        for d, g in np.argwhere(is_sensitive(SUCCESSES, TRIALS, 10)):
-            low, high = (
-                sign
-                * milp(
-                    sign * cells[d, g], constraints=facts, integrality=1, bounds=Bounds(0, most)
-                ).fun
-                for sign in (1, -1)
-            )
-            assert low <= truth[d, g] <= high
-            assert high - low >= 4
+
+    cells = np.array([counts.y, counts.n])
+    averages = rows(cells.sum(1), estimand="total") + rows(cells, estimand="direct")
+    averages += rows(cells, estimand="indirect") + rows(cells, estimand="a new one")
+    return {
+        "contrasts": pd.DataFrame(averages),
+        "changes": pd.DataFrame(averages),
+        "strata": pd.DataFrame([r for name in counts.strata for r in rows(cells, stratum=name)]),
+    }
 
 
-def test_refitting_other_hidden_counts_gives_the_same_public_tables(published, tmp_path):
-    """So the estimates cannot single out the true counts, even for someone who reruns Evenhand."""
-    other = SUCCESSES.copy()
-    other[[0, 0, 4, 4], [0, 1, 0, 1]] += [1, -1, -1, 1]
-    twin = publish(Folder(tmp_path / "twin"), other)
-    assert twin.files("public/tables/counts.csv") == published.files("public/tables/counts.csv")
-    for name, column in product(["contrasts", "strata"], ["mean", "lower", "upper"]):
-        # One rounding step is what another seed can do, too.
-        assert list(public(twin, name)[column]) == pytest.approx(
-            list(public(published, name)[column]), abs=0.0101
+def published(counts, config=CONFIG):
+    released = release(counts, "g0", config.publish.min_cell)
+    return admitted(cycle_figures(released, worst_fits(counts), config, Shown.EVERY_CELL))
+
+
+def rows_of(public, name):
+    return pd.DataFrame(public.get(name, {})).to_dict("records")
+
+
+def sums_in(public, n):
+    """Each public count, with the cells that it adds up. A merged row has those with no row."""
+    for name in ("counts", "rates"):
+        rows = rows_of(public, name)
+        for row in rows:
+            cells, stratum = np.zeros(n.shape, bool), row.get("stratum")
+            beside = {other["group"] for other in rows if other.get("stratum") == stratum}
+            merged = [g for g in range(n.shape[1]) if f"g{g}" not in beside]
+            groups = merged if "other" in row["group"] else [int(row["group"][1:])]
+            cells[int(stratum[1:]) if stratum else slice(None), groups] = True
+            yield row, cells & (n > 0)
+
+
+def other_table(y, n, known, target):
+    """Counts that keep every known sum exactly, but not the target's; None if there are none."""
+    facts = np.array([cells.ravel() for cells in known], int)
+    same = LinearConstraint(facts, facts @ y.ravel(), facts @ y.ravel())
+    for sign in (1, -1):
+        best = milp(
+            sign * target.ravel(), constraints=same, bounds=Bounds(0, n.ravel()), integrality=1
         )
+        if (other := best.x.round().astype(int).reshape(n.shape))[target].sum() != y[target].sum():
+            return other
+    return None
 
 
-def test_stale_results_are_not_published_and_a_rerun_withdraws_the_old_copy(example_copy):
-    evenhand("publish", example_copy)
-    evenhand("run", example_copy)
-    assert example_copy.files("public/*")
-    example_copy.configure(publish={"min_cell": 30})
-    assert "`publish` has changed" in evenhand("publish", example_copy, status=1)
-    example_copy.tables()
-    assert not example_copy.files("public/*")
-    evenhand("publish", example_copy)
-    assert "B" not in set(public(example_copy, "counts").stratum)
+def small_table(seed):
+    """Hostile on purpose: many cells are empty, tiny, or had one outcome."""
+    rng = np.random.default_rng(seed)
+    sizes = [0, 1, 2, 6, 12, 27, 40, 300] if seed % 2 else [0, 3, *[12, 27, 40, 300] * 2]
+    n = rng.choice(sizes, (rng.integers(1, 6), rng.integers(2, 5)))
+    n[0, ~n.any(0)], n[~n.any(1), 0] = 2, 30
+    return rng.binomial(n, rng.choice([0, 0.1, 0.3, 0.5, 0.5, 0.5, 0.7, 1], n.shape)), n
 
 
-def test_small_totals_get_no_misleading_rate_and_a_tiny_group_costs_the_others_nothing(folder):
-    text = "group,yes,n\nf,8,12\nm,71,102\nw,14,26\nx,1,3\n"
-    folder.write(text, {"group": "group", "successes": "yes", "trials": "n"}).tables()
-    evenhand("publish", folder)
-    rates = (folder.results / "public/tables/rates.csv").read_text().splitlines()[1:]
-    assert rates == ["all,f,,10,", "all,m,70,100,0.7", "all,w,15,25,0.54"]
-    assert set(public(folder, "contrasts").group) == {"f", "w"}
+def attack(y, n):
+    """Returns how many hidden cells were attacked, and how many twins had the very same rows."""
+    public = published(make_counts(y, n))
+    sums = list(sums_in(public, n))
+    for row, cells in sums:
+        successes, trials = y[cells].sum(), n[cells].sum()
+        assert trials >= 10
+        assert 2 <= successes <= trials - 2
+        assert abs(row["trials"] - trials) <= 2
+        assert row["rate"] == pytest.approx(successes / trials, abs=0.0051)
+
+    exact = [cells for _, cells in sums]  # as if all rounding were undone
+    in_strata = [cells for row, cells in sums if "stratum" in row]
+    if in_strata and (rest := (n > 0) & ~np.any(in_strata, axis=0)).any():
+        assert n[rest].sum() >= 10, "the overall total gives the sum of the rest"
+        assert 2 <= y[rest].sum() <= n[rest].sum() - 2
+    d, g = np.indices(n.shape)
+    targets = [(d == i) & (g == j) for i, j in np.argwhere(n)]
+    targets += [(g == j) & (n > 0) for j in range(n.shape[1])]
+    hidden = [cells for cells in targets if not any((cells == shown).all() for shown in exact)]
+    twins = []
+    for target in hidden:
+        for totals in ([d == i for i in range(len(n))], [n > 0]):
+            if (twin := other_table(y, n, exact + totals, target)) is not None:
+                twins.append(twin)
+                break
+            assert other_table(y, n, totals, target) is None, "the totals alone left it open"
+
+    # All other numbers follow from those sums, so a table with the same sums gives them too.
+    for twin in twins[:2]:
+        other = published(make_counts(twin, n))
+        if all(other.get(name) == public.get(name) for name in ("counts", "rates")):
+            assert other == public
+            return len(hidden), 1
+    return len(hidden), 0
+
+
+def test_all_public_numbers_and_exact_totals_leave_each_hidden_outcome_open():
+    cells, twins = np.sum([attack(*small_table(seed)) for seed in range(90)], axis=0)
+    assert cells > 400
+    assert twins > 30
+
+
+@pytest.mark.parametrize(
+    ("y", "n"),
+    [
+        ([[18, 11, 0]], [[33, 27, 2]]),
+        # Each row and column has two hidden cells, yet none of them can move.
+        ([[11, 1], [0, 29], [21, 8], [9, 8]], [[20, 1], [12, 100], [40, 40], [40, 12]]),
+        # Two strata of one cell each, whose groups share no other hidden cell.
+        (
+            [[0, 0, 0, 0], [0, 0, 12, 0], *[[4, 4, 20, 20]] * 2, *[[20, 20, 4, 4]] * 2],
+            [[5, 0, 0, 0], [0, 0, 12, 0], *[[8, 8, 50, 50]] * 2, *[[50, 50, 8, 8]] * 2],
+        ),
+        # Two squares of hidden cells, joined by one.
+        (
+            [[4, 4, 4, 20], [4, 4, 20, 20], [20, 20, 4, 4], [20, 20, 4, 4]],
+            [[8, 8, 8, 50], [8, 8, 50, 50], [50, 50, 8, 8], [50, 50, 8, 8]],
+        ),
+        ([[6, 0, 1, 0], [0, 0, 2, 0], [0, 0, 0, 22]], [[6, 0, 2, 0], [12, 2, 2, 0], [0, 0, 0, 40]]),
+    ],
+)
+def test_tables_that_simpler_rules_give_away(y, n):
+    assert attack(np.array(y), np.array(n))[0]
+
+
+def test_hiding_a_large_cell_does_not_tell_that_nobody_succeeded():
+    n = [[100, 40], [30, 30], [200, 200]]
+    none, one = [[50, 0], [15, 15], [90, 80]], [[49, 1], [16, 14], [90, 80]]
+    assert published(make_counts(none, n)) == published(make_counts(one, n))
+
+
+def test_no_figure_follows_the_size_of_a_hidden_cell():
+    y = [[50, 30, 1], [60, 40, 1], [70, 50, 12]]
+    one = published(make_counts(y, [[100, 90, 1], [100, 90, 6], [100, 90, 30]]))
+    assert one == published(make_counts(y, [[100, 87, 4], [100, 93, 3], [100, 90, 30]]))
+
+
+def test_thresholds_count_people_and_follow_the_settings():
+    counts = make_counts([[50, 40, 15], [50, 40, 15]], [[100, 90, 30], [100, 90, 30]])
+    assert "g2" in published(counts)["rates"]["group"]
+    people = {"persons": [[100, 90, 3], [100, 90, 3]], "group_persons": [200, 180, 3]}
+    assert "g2" not in str(published(type(counts)(**counts.model_dump() | people)))
+    config = Config(**CONFIG.model_dump() | {"publish": {"min_cell": 31, "round_to": 7}})
+    public = published(counts, config)
+    assert "g2" not in public["counts"]["group"]
+    assert set(public["counts"]["trials"]) == {98, 119}
+
+
+def test_the_same_few_people_in_several_strata_do_not_cover_each_other():
+    counts = make_counts([[50, 5]] * 3 + [[50, 20]] * 2, [[100, 9]] * 3 + [[100, 40]] * 2)
+    assert len(published(counts)["strata"]["mean"]) == 2
+    people = {"persons": [[100, 4]] * 3 + [[100, 40]] * 2, "group_persons": [500, 84]}
+    assert len(published(type(counts)(**counts.model_dump() | people))["strata"]["mean"]) == 1
+
+
+def test_a_tiny_group_in_every_stratum_costs_the_main_groups_no_gap():
+    public = published(make_counts([[50, 27, 0]] * 20, [[100, 88, 2]] * 20))
+    assert public["strata"]["group"] == ["g1 (plus others)"] * 20
+    assert public["strata"]["mean"] == [-0.2] * 20
+    assert "g2" not in str(public)
+
+
+def test_fitted_rows_are_published_only_with_every_count_behind_them():
+    whole, part = published(BERKELEY), published(NWO)
+    assert whole["contrasts"]["estimand"] == ["total", "direct", "indirect"]
+    assert whole["strata"]["model"] == ["pooled"] * 6
+    assert "own_q" not in whole["strata"]
+    assert part["contrasts"]["estimand"] == ["total", "direct"]
+    assert part["contrasts"]["model"] == ["pooled", "observed"]
+    assert part["changes"]["estimand"] == ["total"]
+    assert part["strata"]["model"] == ["observed"] * 7
+
+
+def test_a_tiny_group_does_not_leave_berkeleys_overall_gap_to_mislead():
+    y, n = np.c_[BERKELEY.y, [0] * 6], np.c_[BERKELEY.n, [2, 0, 0, 0, 0, 0]]
+    public = published(make_counts(y, n))
+    total, direct = rows_of(public, "contrasts")
+    assert total["mean"] == pytest.approx(557 / 1837 - 1198 / 2691, abs=0.0005)
+    within = np.average(y[:, 1] / n[:, 1:].sum(1) - y[:, 0] / n[:, 0], weights=n.sum(1))
+    assert direct["mean"] == pytest.approx(within, abs=0.0005)
+    assert direct["lower"] > 0 > total["upper"]
+
+    tables = admitted({name: pd.DataFrame(t).assign(cycle="all") for name, t in public.items()})
+    edition = Edition(cycle="all", settings=Terms.of(CONFIG), tables=tables)
+    page = public_files([edition], CONFIG)["report.html"].decode()
+    assert "Overall, the share successful is 14.2 points lower" in page
+    assert f"units, the observed share successful is {100 * within:.1f} points higher" in page
+    assert "averages 6 units, with 100% of all applicants. In 1 of them" in page
+
+
+def test_an_observed_average_covers_the_truth_and_needs_most_applicants_behind_it():
+    rng, n = np.random.default_rng(1), np.array([[120, 60, 2], [50, 150, 2]] * 4)
+    p = np.array([[0.6, 0.5, 0.5], [0.4, 0.3, 0.3]] * 4)
+    gaps = [
+        direct_gaps(release(make_counts(rng.binomial(n, p), n), "g0", 10), CONFIG).iloc[0]
+        for _ in range(100)
+    ]
+    assert 0.82 < np.mean([gap.lower < -0.1 < gap.upper for gap in gaps]) < 0.97
+
+    for apart, given in ((100, True), (101, False)):
+        counts = make_counts([[70, 60], [40, 0]], [[150, 150], [apart, 0]])
+        assert direct_gaps(release(counts, "g0", 10), CONFIG).empty != given
+
+
+def test_most_simulated_departments_keep_the_gap_of_their_two_main_groups(folder):
+    shares = [0.48, 0.38, 0.07, 0.04, 0.02, 0.01]
+    evenhand("simulate", folder, "--counts", "--strata", 60, "--direct", -6, "--shares", *shares)
+    [counts] = folder.study().reading.cycles
+    gaps = strata_gaps(release(counts, "group 1", 10), CONFIG)
+    assert (gaps.group == "group 2").sum() >= 54
+
+
+@pytest.mark.parametrize("shape", [(20_000, 3), (1000, 60)])
+def test_the_largest_tables_are_covered(shape):
+    rng = np.random.default_rng(1)
+    n = rng.choice([0, 1, 6, *[40, 300] * 10], shape)
+    cells = release(make_counts(rng.binomial(n, 0.4), n), "g0", 10).cells
+    assert cells.trials.min() >= 10
+    assert (~cells.merged).sum() > 0.7 * np.count_nonzero(n)
+
+
+def test_cautions_go_out_in_public_words_for_their_own_cycle_and_published_groups():
+    about = [("", ""), ("2024", ""), ("2023", ""), ("2024", "g1"), ("2024", "g2"), ("", "g2")]
+    ledger = [
+        Entry(entry="caution", detail="3 rows", public=f"caution {i}", cycle=cycle, group=group)
+        for i, (cycle, group) in enumerate(about)
+    ]
+    groups = release(make_counts([[18, 11, 0]], [[33, 27, 2]]), "g0", 10).groups
+    said = public_cautions(ledger, [], "2024", groups).detail
+    assert list(said) == ["caution 0", "caution 1", "caution 3"]

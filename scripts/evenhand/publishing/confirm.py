@@ -1,30 +1,42 @@
 """Rebuild the public copy from checked results, and compare it with the one that they hold."""
 
-import shutil
-import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from evenhand.layout import PUBLIC
-from evenhand.publishing.public import write_public
+from evenhand.publishing.drafting import draft_editions
+from evenhand.publishing.public import public_files, read_editions
+from evenhand.report.results import Results
 
-
-def _contents(folder: Path) -> dict[str, bytes]:
-    files = (path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+LITTER = (".DS_Store", "Thumbs.db")  # what file managers leave behind
 
 
 def confirm_public(results: Path) -> list[str]:
-    """A line for each public file that does not follow from the tables, config and reading."""
-    if not (found := _contents(results / PUBLIC)):
+    """A line for each thing in `public/` that does not follow from the tables, config and reading.
+
+    Nothing in `results/` can vouch for a cycle that is repeated from other data or settings.
+    """
+    public = results / PUBLIC
+    found = {
+        path.relative_to(public).as_posix(): path.read_bytes()
+        for path in public.rglob("*")
+        if path.is_file() and path.name not in LITTER
+    }
+    if not found:
         return []
-    with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch:
-        shutil.copytree(results / "tables", Path(scratch, "tables"))
-        for name in ("config.yaml", "reading.json"):
-            shutil.copyfile(results / name, Path(scratch, name))
-        write_public(Path(scratch))
-        made = _contents(Path(scratch, PUBLIC))
-    return [
-        f"differs when rebuilt: {PUBLIC}/{name}"
+    checked = Results(results)
+    editions = draft_editions(checked)
+    made = public_files(editions, checked.config)
+    lines = [
+        f"{'differs when rebuilt' if name in made else 'not made by Evenhand'}: {PUBLIC}/{name}"
         for name in sorted(made | found)
         if made.get(name) != found.get(name)
     ]
+    with suppress(ValueError, KeyError, AttributeError):  # a damaged file has its line already
+        lines += [
+            f"cannot be confirmed: the public figures of cycle {edition.cycle}, which were altered"
+            " or first published from other data, settings or software"
+            for edition in (read_editions(public, checked.config) if lines else [])
+            if edition not in editions
+        ]
+    return lines

@@ -1,64 +1,133 @@
-"""The public report. It is given the public tables and no others, so it can leak nothing more."""
+"""The public report. It is given the public tables and no others, so it can leak nothing more.
 
+Its charts are plain SVG from the template, so that any machine rebuilds the same bytes.
+"""
+
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from evenhand.config.settings import Config
 from evenhand.labels import ONLY_CYCLE
-from evenhand.report.cards import Voice
-from evenhand.report.figures import style
-from evenhand.report.gallery import Picture, decomposition_picture, trend_picture
+from evenhand.publishing.disclosure import OBSERVED, OTHERS, PLUS_OTHERS, statement
+from evenhand.publishing.edition import FIRST_RULE, RULE, Heading, Tables, by_cycle
+from evenhand.reading.record import CAUTION, NOTE
+from evenhand.report.cards import Card, Voice
 from evenhand.report.rendering import render
+from evenhand.verdicts import HIGHER, LOWER
 
-ROWS_SHOWN = 300
+ROWS_SHOWN = 400
 GROUPS_PICTURED = 8
-NOTHING = "No gap can be published without risk to the people counted."
+NOTHING = "No overall gap can be published without risk to the people counted."
 
 
-def _pictures(
-    voice: Voice, contrasts: pd.DataFrame, cycles: list[str]
-) -> list[tuple[str, Picture]]:
-    pictures = []
-    for group in contrasts[contrasts.cycle == cycles[-1]].group.unique()[:GROUPS_PICTURED]:
-        own = contrasts[contrasts.group == group]
-        drawn = [decomposition_picture(voice, own[own.cycle == cycles[-1]])]
-        if own.cycle.nunique() > 1:
-            drawn.append(trend_picture(voice, own, cycles))
-        pictures += [(group, Picture.of(style.svg(figure), alt)) for figure, alt in drawn]
-    return pictures
+def protection(cycles: list[Heading]) -> list[str]:
+    """The rule in words, and the cycles that were first published under another."""
+    rule = cycles[-1].settings.publish
+    lines = statement(rule)
+    if earliest := [heading.cycle for heading in cycles if heading.rule == FIRST_RULE]:
+        lines.append(f"Repeated as first published, under an earlier rule: {', '.join(earliest)}.")
+    return lines + [
+        f"For {heading.cycle}, the threshold was {own.min_cell} people and counts were rounded to"
+        f" the nearest {own.round_to}."
+        for heading in cycles
+        if (own := heading.settings.publish) != rule and heading.rule == RULE
+    ]
 
 
-def public_page(
-    tables: dict[str, pd.DataFrame],
-    config: Config,
-    cycles: list[str],
-    limits: list[str],
-    rule: list[str],
-) -> str:
-    voice = Voice(config, digits=0)
-    sections: list[dict[str, Any]] = []
-    for cycle in reversed(cycles):
-        own = {name: table[table.cycle == cycle] for name, table in tables.items()}
-        cells = (
-            own["counts"].query("stratum != ''").merge(own["strata"], "left", ["stratum", "group"])
+def _explanations(own: Tables, voice: Voice) -> list[str]:
+    labels, lines = pd.concat([own["rates"].group, own["counts"].group]), []
+    if labels.str.endswith(PLUS_OTHERS).any():
+        lines.append(
+            f"A group marked “{PLUS_OTHERS.strip()}” is counted together with"
+            f" {voice.words.people} who cannot be shown apart, at most a quarter of that count."
         )
-        sections.append(
-            {
-                "name": cycle,
-                "headline": voice.headline(own["contrasts"]) or [NOTHING],
-                "rates": own["rates"],
-                "cards": [voice.card(g, own["contrasts"]) for g in own["contrasts"].group.unique()],
-                "pictures": [] if sections else _pictures(voice, tables["contrasts"], cycles),
-                "cells": cells.head(ROWS_SHOWN),
-                "more": len(cells[ROWS_SHOWN:]),
-            }
+    if (labels == OTHERS).any():
+        lines.append(f"“{OTHERS}” adds up groups that cannot be shown apart.")
+    contrasts, unstratified = own["contrasts"], (own["counts"].stratum == "").any()
+    if not unstratified and {*contrasts.group} - {*contrasts.group[contrasts.estimand == "direct"]}:
+        lines.append(
+            f"Where no gap within {voice.words.strata} is given, too few of them can be shown. The"
+            f" overall gap may then come from {voice.words.sorting}."
         )
-    values = {
-        "config": config,
-        "words": config.words,
+    if any((own[name].model == OBSERVED).any() for name in ("contrasts", "strata")):
+        lines.append(
+            "A gap marked “observed” comes from the published counts, as the model's estimate could"
+            " give hidden ones away. Only an overall one has a verdict, and only where those counts"
+            " leave little doubt of it."
+        )
+    return lines
+
+
+def _headline(own: Tables, voice: Voice) -> list[str]:
+    """Observed gaps that settle nothing are told for the largest group, and not summed up."""
+    contrasts, sizes = own["contrasts"], own["rates"].set_index("group").trials
+    judged, told = contrasts.model != OBSERVED, []
+    for _, rows in contrasts[~judged].groupby("estimand", sort=False):
+        if rows.verdict.isin([LOWER, HIGHER]).any() or (len(rows) == 1 and all(rows.verdict)):
+            judged[rows.index] = True
+        else:
+            told.append(max(rows.itertuples(), key=lambda row: sizes.fillna(0)[row.group]))
+    return [*voice.headline(contrasts[judged]), *map(voice.observed, told)] or [NOTHING]
+
+
+def _card(voice: Voice, group: str, contrasts: pd.DataFrame) -> Card:
+    card, rows = voice.card(group, contrasts), contrasts[contrasts.group == group]
+    observed = set(rows.estimand[rows.model == OBSERVED])
+    card.tiles = [
+        replace(tile, title=f"{tile.title}, observed") if tile.estimand in observed else tile
+        for tile in card.tiles
+    ]
+    card.sentences += voice.extrapolation(rows)
+    card.sentences += dict.fromkeys(note for note in rows.note if note)
+    return card
+
+
+def _section(heading: Heading, own: Tables, config: Config) -> dict[str, Any]:
+    voice = Voice(config.model_copy(update=dict(heading.settings)), int(heading.rule > FIRST_RULE))
+    contrasts, cautions = own["contrasts"], own["cautions"]
+    cells = own["counts"].query("stratum != ''").merge(own["strata"], "left", ["stratum", "group"])
+    cards = [_card(voice, group, contrasts) for group in contrasts.group.unique()]
+    headings = ["#Observed gap", "#Interval"]
+    if (own["strata"].model != OBSERVED).any():
+        headings = ["#Gap", "#Interval", "Verdict"]
+    return {
+        "name": heading.cycle,
         "voice": voice,
-        "limits": limits,
-        "rule": rule,
+        "headline": _headline(own, voice),
+        "cautions": cautions[cautions.entry == CAUTION],
+        "limits": list(cautions.detail[cautions.entry == NOTE]),
+        "rates": own["rates"],
+        "cards": cards,
+        "explanations": _explanations(own, voice),
+        "has_gaps": not own["strata"].empty,
+        "gap_headings": [] if own["strata"].empty else headings,
+        "cells": cells.head(ROWS_SHOWN),
+        "more": len(cells[ROWS_SHOWN:]),
     }
-    return render("public.html", cycles=sections, several=cycles != [ONLY_CYCLE], **values)
+
+
+def _trends(contrasts: pd.DataFrame, sections: list[dict[str, Any]]) -> list[pd.DataFrame]:
+    """Each group's overall gap, over the cycles that ask the same question as the latest."""
+    asked = {s["name"]: (s["voice"].reference, s["voice"].words.success) for s in sections}
+    alike = [cycle for cycle, question in asked.items() if question == asked[sections[0]["name"]]]
+    rows = contrasts[(contrasts.estimand == "total") & contrasts.cycle.isin(alike)]
+    by_group = rows.groupby(rows.group.str.removesuffix(PLUS_OTHERS), sort=False)
+    return [own.assign(main=name) for name, own in by_group if len(own) > 1][:GROUPS_PICTURED]
+
+
+def public_page(tables: Tables, cycles: list[Heading], config: Config) -> str:
+    """Of `config`, only the title is used: each cycle brings its own settings."""
+    parts = zip(cycles, by_cycle(tables, [heading.cycle for heading in cycles]), strict=True)
+    sections = [_section(heading, own, config) for heading, own in parts][::-1]
+    return render(
+        "public.html",
+        title=config.title,
+        cycles=sections,
+        several=[heading.cycle for heading in cycles] != [ONLY_CYCLE],
+        trends=_trends(tables["contrasts"], sections),
+        by_name={section["name"]: section for section in sections},
+        limits=dict.fromkeys(line for section in sections for line in section["limits"]),
+        rule=protection(cycles),
+    )

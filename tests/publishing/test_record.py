@@ -1,0 +1,57 @@
+import pytest
+
+from evenhand.config.settings import Config
+from evenhand.errors import EvenhandError
+from evenhand.publishing.edition import Edition, Terms
+from evenhand.publishing.record import Published, Record, bring_up_to_date
+from support import COUNTS
+
+
+def cycle(name, successes=40, division="year", hidden=0, **settings):
+    config = Config(data={"path": "data.csv", **COUNTS}, reference="men", **settings)
+    tables = {"rates": {"successes": [successes]}, "changes": {"mean": [0.1]}}
+    edition = Edition(cycle=name, settings=Terms.of(config), tables=tables)
+    return Published(edition=edition, counts=f"{successes} {hidden}", division=division)
+
+
+@pytest.mark.parametrize(
+    ("revised", "reason"),
+    [
+        (cycle("2023", 45), "the data have changed"),
+        (cycle("2023", hidden=1), "the data have changed"),
+        (cycle("2023", publish={"min_cell": 20}), "the settings have changed"),
+    ],
+)
+def test_a_revised_cycle_is_repeated_and_no_change_is_measured_from_it(revised, reason):
+    today = [revised, cycle("2024", 50), cycle("2025", 60)]
+    record, [remark] = bring_up_to_date(Record(cycles=[cycle("2023")]), today, [])
+    assert record.cycles[0] == cycle("2023")
+    assert ["changes" in p.edition.tables for p in record.cycles[1:]] == [False, True]
+    assert f"'2023' ({reason}" in remark
+
+
+def test_a_cycle_that_left_the_data_keeps_its_place_until_it_is_withdrawn():
+    first = Record(cycles=[cycle("2021", 10), cycle("2022", 20), cycle("2023", 30)])
+    today = [cycle("2022", 20), cycle("2024", 50)]
+    record, _ = bring_up_to_date(first, today, [])
+    assert [p.cycle for p in record.cycles] == ["2021", "2022", "2023", "2024"]
+    record, _ = bring_up_to_date(record, today, ["2021"])
+    assert [p.cycle for p in record.cycles] == ["2022", "2023", "2024"]
+    assert record.replaced == [cycle("2021", 10)]
+    with pytest.raises(EvenhandError, match="'2042', which is no cycle"):
+        bring_up_to_date(record, today, ["2042"])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("all", cycle("2023", 41)),
+        ("2023", cycle("2023/24", 41)),
+        ("2023", cycle("AY24")),
+        ("Fall 23", cycle("2024", 90, division="academic year")),
+    ],
+)
+def test_the_same_people_under_a_new_name_need_a_request(old, new):
+    with pytest.raises(EvenhandError, match="may count the same people"):
+        bring_up_to_date(Record(cycles=[cycle(old)]), [new], [])
+    assert bring_up_to_date(Record(cycles=[cycle(old)]), [new], [old])[0].cycles == [new]
