@@ -28,7 +28,11 @@ def awkward(once):
         csv.writer(text).writerows(rows)
         words = {"people": "students", "success": "dismissed", "stratum": "course"}
         folder.write(
-            text.getvalue(), COUNTS | {"cycle": "year"}, title="<b>T</b>", adverse=True, words=words
+            text.getvalue(),
+            COUNTS | {"cycle": "year", "cycle_order": ["../a", "=2"]},
+            title="<b>T</b>",
+            adverse=True,
+            words=words,
         )
         evenhand("run", folder)
         evenhand("publish", folder)
