@@ -61,7 +61,8 @@ def test_an_error_is_harmless_where_unused_or_renamed(folder):
 
 def test_a_merged_label_belongs_to_each_of_its_rows(folder):
     assert workbook(folder, {}, ["A2:A3", "A4:A5"]).cells() == CELLS
-    years = workbook(folder, {"A2": 2023, "A4": 2024}, ["A2:A3", "A4:A5"], stratum=[], cycle="dept")
+    numbers = {"A2": 2023, "A4": 2024, "B2": 1, "B3": 2, "B4": 1, "B5": 2}  # no word in any row
+    years = workbook(folder, numbers, ["A2:A3", "A4:A5"], stratum=[], cycle="dept")
     found = {counts.cycle: counts.trials for counts in years.study().fitted}
     assert found == {"2023": [[40, 52]], "2024": [[77, 95]]}
 
