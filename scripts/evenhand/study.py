@@ -1,4 +1,4 @@
-"""What will be analysed: the reference group, the cycles that can be fitted, and their union."""
+"""What will be analysed: for each question, the reference and the cycles that can be fitted."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +10,7 @@ from evenhand.config.settings import Config
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
+from evenhand.questions import ONLY_QUESTION, Question
 from evenhand.reading.privacy import without_names
 from evenhand.reading.record import Newcomers, Reading
 
@@ -19,6 +20,8 @@ NO_REFERENCE, NO_OTHERS = "no reference group", "only the reference group"
 
 @dataclass(frozen=True)
 class Study:
+    """One question."""
+
     config: Config
     reading: Reading
 
@@ -67,8 +70,8 @@ class Study:
         return [counts for counts in self.reading.cycles if self.status(counts) == FITTED]
 
     @cached_property
-    def analysed(self) -> list[Counts]:
-        """The fitted cycles, then their combination if one is asked for."""
+    def combined(self) -> list[Counts]:
+        """The cycles that are also fitted together: none, or at least two."""
         wanted = self.config.combine
         if isinstance(wanted, list):
             by_key = {key(counts.cycle): counts for counts in self.fitted}
@@ -77,9 +80,14 @@ class Study:
             chosen = [counts for name, counts in by_key.items() if name in map(key, wanted)]
         else:
             chosen = self.fitted if wanted is True else self.fitted[::-1][: max(wanted, 0)][::-1]
-        if len(chosen) < 2:
+        return chosen if len(chosen) > 1 else []
+
+    @cached_property
+    def analysed(self) -> list[Counts]:
+        """The fitted cycles, then their combination if one is asked for."""
+        if not self.combined:
             return self.fitted
-        return [*self.fitted, _combine(chosen, self.reading.newcomers)]
+        return [*self.fitted, _combine(self.combined, self.reading.newcomers)]
 
     @property
     def every_cycle(self) -> list[Counts]:
@@ -95,6 +103,44 @@ class Study:
                 earlier[counts.cycle] = last
             last = counts if self.status(counts) == FITTED else last
         return earlier
+
+
+class Audit:
+    """Every question of a config. A characteristic has one reference over all its outcomes."""
+
+    def __init__(self, config: Config, reading: Reading) -> None:
+        self.config, self.reading = config, reading
+        self.references: dict[str, str] = {}  # by characteristic
+        for question in config.questions:
+            if question.characteristic not in self.references:
+                first = question._replace(outcome=config.data.stages(question)[0])
+                self.references[first.characteristic] = self._study(first).reference
+        self.studies = {question: self._study(question) for question in config.questions}
+
+    def _study(self, question: Question) -> Study:
+        config = self.config.asking(question)
+        if question == ONLY_QUESTION:
+            return Study(config, self.reading.of(question))
+        reference = self.references.get(question.characteristic, config.reference)
+        try:
+            settled = config.model_copy(update={"reference": reference})
+            return Study(settled, self.reading.of(question))
+        except InputError as error:
+            raise InputError(f"For {question}:\n{error}") from None
+
+    @cached_property
+    def resolved_config(self) -> Config:
+        """The config as the results keep it: every reference settled, and nobody named."""
+        data = self.config.data
+        characteristics = {
+            name: own.model_copy(update={"reference": self.references[name]})
+            for name, own in data.characteristics.items()
+        }
+        settled = {
+            "data": data.model_copy(update={"characteristics": characteristics}),
+            "reference": None if characteristics else next(iter(self.references.values())),
+        }
+        return without_names(self.config.model_copy(update=settled), self.reading)
 
 
 def _persons_over(cycles: list[Counts], newcomers: Newcomers, group: str) -> int:

@@ -1,75 +1,27 @@
 """The settings that say how files become counts."""
 
-import codecs
 import re
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
+from evenhand import limits
 from evenhand.config.base import Block, Label, Labels
-from evenhand.labels import key
+from evenhand.config.form import Form
+from evenhand.config.questions import (
+    Characteristic,
+    Filters,
+    Outcome,
+    check_stages,
+    form_after,
+    stages_to,
+)
+from evenhand.config.source import Source
+from evenhand.labels import JOINER, key
+from evenhand.questions import ONLY_QUESTION, Question
 
 
-class Source(Block):
-    """What the data and a target population's file have in common."""
-
-    path: Labels = Field(min_length=1, description="A file, a list of files or a glob.")
-    sheet: Label | None = Field(None, description="The sheet, in a workbook with several.")
-    encoding: str | None = Field(
-        None, description="The text encoding, if not UTF-8, UTF-16 or Windows-1252."
-    )
-    group: Labels = Field([], description="The group's column; several make intersections.")
-    stratum: Labels = Field(
-        [], description="The stratum's column or columns. Without it there is only a total effect."
-    )
-    weight: Label | None = Field(None, description="A column that says how many a row stands for.")
-    keep: dict[str, Labels] = Field({}, description="By column, the only values to keep.")
-    drop: dict[str, Labels] = Field({}, description="By column, the values to leave out.")
-    rename: dict[str, dict[str, Label]] = Field(
-        {}, description="By column, new names for labels. Applied after `keep` and `drop`."
-    )
-    not_totals: dict[str, Labels] = Field(
-        {}, description="By column, labels that look like totals and are not."
-    )
-    blank: Literal["error", "zero"] = Field(
-        "error", description="What a blank or NA count beside a filled one means."
-    )
-    incomplete: Literal["error", "drop"] = Field(
-        "error", description="What to do with a cell whose counts are masked or blank."
-    )
-    thousands: Literal[",", "."] | None = Field(
-        None, description="The thousands mark, for counts such as 1.000 that could mean two things."
-    )
-    impersonal: Labels = Field(
-        [],
-        description="Columns that name nobody, so `results/` may show their filters and renames.",
-    )
-
-    @field_validator("encoding")
-    @classmethod
-    def _text_encoding(cls, name: str | None) -> str | None:
-        if not name:
-            return None
-        try:
-            "text".encode(name)  # refuses codecs such as hex, which are not for text
-        except (LookupError, ValueError) as error:
-            raise ValueError("give a text encoding, such as utf-8 or cp1250") from error
-        return codecs.lookup(name).name
-
-
-class CountColumns(Block):
-    successes: Label = Field(description="The column that counts successes.")
-    trials: Label | None = Field(None, description="The column that counts everybody.")
-    failures: Label | None = Field(None, description="The column that counts failures.")
-
-    @model_validator(mode="after")
-    def _has_denominator(self) -> Self:
-        if (self.trials is None) == (self.failures is None):
-            raise ValueError("give `successes` and exactly one of `trials` and `failures`")
-        return self
-
-
-class Data(Source):
+class Cycles(Block):
     cycle: Labels = Field([], description="The cycle's column. Without it there is one, `all`.")
     cycle_from_filename: bool | str = Field(
         False,
@@ -83,59 +35,6 @@ class Data(Source):
     dates: Literal["day-first", "month-first"] | None = Field(
         None, description="How to read a cycle such as 01/02/2024."
     )
-    successes: Label | None = Field(None, description="Counts: the column of successes.")
-    trials: Label | None = Field(None, description="Counts: the column that counts everybody.")
-    failures: Label | None = Field(None, description="Counts: failures, in place of `trials`.")
-    outcome: Label | None = Field(None, description="Labelled rows: the outcome's column.")
-    success: Labels = Field([], description="Labelled rows: the outcomes that count as yes.")
-    failure: Labels = Field([], description="Labelled rows: the outcomes that count as no.")
-    ignore: Labels = Field([], description="Labelled rows: the outcomes to leave out.")
-    pending: Labels = Field([], description="Labelled rows: the outcomes not yet decided.")
-    groups: dict[str, CountColumns] = Field(
-        {}, description="Columns for each group: `successes`, and `trials` or `failures`."
-    )
-    person: Label | None = Field(
-        None, description="A person-id column, to find duplicate rows and repeat applicants."
-    )
-    duplicates: Literal["error", "drop", "keep"] = Field(
-        "error", description="What to do with rows that repeat others; `drop` needs `person`."
-    )
-
-    @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        counted = bool(self.successes or self.trials or self.failures)
-        outcomes = [self.success, self.failure, self.ignore, self.pending]
-        labelled = bool(self.outcome or self.weight or any(outcomes))
-        if counted + labelled + bool(self.groups) != 1:
-            raise ValueError(
-                "give exactly one outcome form: `successes` with `trials` or `failures`; "
-                "`outcome` with `success` and `failure`; or `groups`"
-            )
-        if bool(self.group) == bool(self.groups):
-            raise ValueError("give exactly one of `group` and `groups`")
-        if counted and not (self.successes and bool(self.trials) != bool(self.failures)):
-            raise ValueError("give `successes` and exactly one of `trials` and `failures`")
-        if labelled and not (self.outcome and self.success):
-            raise ValueError("labelled rows need `outcome` (the column) and `success` (its labels)")
-        if self.person and (not labelled or self.weight):
-            raise ValueError("`person` needs a row for each applicant: `outcome` without `weight`")
-        if self.person and key(self.person) in map(key, self.impersonal):
-            raise ValueError("the `person` column cannot be `impersonal`")
-        listed = [label for labels in outcomes for label in set(map(key, labels))]
-        if twice := {label for label in listed if listed.count(label) > 1}:
-            raise ValueError(f"the outcome {min(twice)!r} is listed under two meanings")
-        return self
-
-    @model_validator(mode="after")
-    def _one_role_for_each_column(self) -> Self:
-        named = [*self.group, *self.stratum, *self.cycle, self.outcome, self.weight, self.person]
-        named += [self.successes, self.trials, self.failures]
-        for columns in self.groups.values():
-            named += [columns.successes, columns.trials, columns.failures]
-        keys = [key(name) for name in named if name]
-        if twice := [name for name in named if name and keys.count(key(name)) > 1]:
-            raise ValueError(f"the column {twice[0]!r} is given two roles")
-        return self
 
     @model_validator(mode="after")
     def _one_cycle_source(self) -> Self:
@@ -146,3 +45,134 @@ class Data(Source):
         except re.error as error:
             raise ValueError(f"`cycle_from_filename` is no regular expression: {error}") from error
         return self
+
+
+class Data(Form, Cycles, Source):
+    person: Label | None = Field(
+        None, description="A person-id column, to find duplicate rows and repeat applicants."
+    )
+    duplicates: Literal["error", "drop", "keep"] = Field(
+        "error", description="What to do with rows that repeat others; `drop` needs `person`."
+    )
+    characteristics: dict[str, Characteristic] = Field(
+        {},
+        exclude_if=lambda given: not given,
+        description="In place of `group`: several, by name, each audited on its own.",
+    )
+    outcomes: dict[str, Outcome] = Field(
+        {},
+        exclude_if=lambda given: not given,
+        description="In place of one outcome form: several, by name, each in any form.",
+    )
+
+    @property
+    def questions(self) -> list[Question]:
+        if not (self.characteristics or self.outcomes):
+            return [ONLY_QUESTION]
+        characteristics = list(self.characteristics) or [JOINER.join(self.group) or "group"]
+        outcomes = list(self.outcomes) or [self.outcome or self.successes or "outcome"]
+        return [Question(c, o) for c in characteristics for o in outcomes]
+
+    def stages(self, question: Question) -> list[str]:
+        """The outcomes that lead to this question's, from the first stage to its own."""
+        return stages_to(self.outcomes, question.outcome) if self.outcomes else [question.outcome]
+
+    def filters(self, question: Question) -> dict[str, Source | Filters]:
+        """The blocks whose `keep` and `drop` apply, by their place in the config."""
+        blocks: dict[str, Source | Filters] = {"data": self}
+        for kind, name in (
+            ("characteristics", question.characteristic),
+            ("outcomes", self.stages(question)[0]),
+        ):
+            if named := getattr(self, kind):
+                blocks[f"data.{kind}.{name}"] = named[name]
+        return blocks
+
+    def asking(self, question: Question) -> "Data":
+        """One question's settings. They do not say who reached a stage: `stages` does."""
+        if question == ONLY_QUESTION:
+            return self
+        values = self.model_dump(exclude={"characteristics", "outcomes"})
+        values |= _all_filters(list(self.filters(question).values()))
+        if self.characteristics:
+            values["group"] = self.characteristics[question.characteristic].group
+        stages = [self.outcomes[name] for name in self.stages(question) if self.outcomes]
+        for before, stage in zip([Form(), *stages], stages, strict=False):
+            values |= form_after(stage, before)
+            if stage.stratum is not None:
+                values["stratum"] = stage.stratum
+            if stage.cycle is not None:
+                values |= {"cycle": stage.cycle, "cycle_from_filename": False}
+        return Data(**values)
+
+    @field_validator("characteristics", "outcomes")
+    @classmethod
+    def _distinct_names(cls, named: dict[str, Any]) -> dict[str, Any]:
+        seen: dict[str, str] = {}
+        for name in named:
+            if not key(name):
+                raise ValueError("give each a name")
+            if seen.setdefault(key(name), name) != name:
+                raise ValueError(f"the names {seen[key(name)]!r} and {name!r} are too alike")
+        return named
+
+    @model_validator(mode="after")
+    def _can_be_asked(self) -> Self:
+        if self.characteristics or self.outcomes:
+            self._check_questions()
+        else:
+            self._check_one_question()
+        return self
+
+    def _check_questions(self) -> None:
+        asked = max(len(self.characteristics), 1) * max(len(self.outcomes), 1)
+        if asked > limits.MAX_QUESTIONS:
+            raise ValueError(
+                f"there are {asked:,} questions (characteristics × outcomes), and the limit is"
+                f" {limits.MAX_QUESTIONS}. Split them over several folders"
+            )
+        if self.characteristics and self.group:
+            raise ValueError("give `group` or `characteristics`, not both")
+        if self.characteristics and any(f.groups for f in [self, *self.outcomes.values()]):
+            raise ValueError("columns for each of the `groups` take no `characteristics`")
+        stray = self.model_dump(include=set(Form.model_fields), exclude_defaults=True)
+        if self.outcomes and stray:
+            raise ValueError(f"with `outcomes`, `{next(iter(stray))}` belongs inside each of them")
+        check_stages(self.outcomes)
+        if not self.outcomes:
+            self.check_form()
+        for question in self.questions:
+            try:
+                self.asking(question)
+            except ValidationError as failure:
+                problem = failure.errors()[0]["msg"].removeprefix("Value error, ")
+                raise ValueError(f"for {question}, {problem}") from None
+
+    def _check_one_question(self) -> None:
+        self.check_form()
+        if self.weight and not self.outcome:
+            raise ValueError("give exactly one outcome form: `weight` goes with `outcome`")
+        if bool(self.group) == bool(self.groups):
+            raise ValueError("give exactly one of `group` and `groups`")
+        if self.person and (not self.outcome or self.weight):
+            raise ValueError("`person` needs a row for each applicant: `outcome` without `weight`")
+        if self.person and key(self.person) in map(key, self.impersonal):
+            raise ValueError("the `person` column cannot be `impersonal`")
+        named = [*self.group, *self.stratum, *self.cycle, self.outcome, self.weight, self.person]
+        named += self.number_columns
+        keys = [key(name) for name in named if name]
+        if twice := [name for name in named if name and keys.count(key(name)) > 1]:
+            raise ValueError(f"the column {twice[0]!r} is given two roles")
+
+
+def _all_filters(blocks: list[Source | Filters]) -> dict[str, dict[str, list[str]]]:
+    """The one `keep` and `drop` that leave the rows which all of these leave."""
+    keep: dict[str, list[str]] = {}
+    drop: dict[str, list[str]] = {}
+    for block in blocks:
+        for column, listed in block.keep.items():
+            wanted = set(map(key, listed))
+            keep[column] = [value for value in keep.get(column, listed) if key(value) in wanted]
+        for column, listed in block.drop.items():
+            drop[column] = [*drop.get(column, []), *listed]
+    return {"keep": keep, "drop": drop}

@@ -43,7 +43,8 @@ def _explain(error: Mapping[str, Any]) -> str:
     if error["type"] in ("model_type", "dict_type"):
         return f"{where}expected settings of the form `name: value`."
     found = f" (found {error['input']!r})" if isinstance(error["input"], str | float | int) else ""
-    return f"{where}{error['msg'].removeprefix('Value error, ')}{found}."
+    message = f"{where}{error['msg'].removeprefix('Value error, ')}{found}"
+    return message if message.endswith("?") else f"{message}."
 
 
 def validate(model: type[Settings], values: Any, source: str = "") -> Settings:

@@ -10,10 +10,20 @@ from pathlib import Path
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
-from evenhand.config.data import CountColumns, Source
+from evenhand.config.form import CountColumns, Form
+from evenhand.config.questions import Characteristic, Outcome
 from evenhand.config.settings import Config
+from evenhand.config.source import Source
+from evenhand.config.words import OwnWords, Words
 
 TABLE_HEADER = "| setting | default | meaning |\n| --- | --- | --- |\n"
+# Settings whose entries the user names, and what each entry holds.
+NAMED_BLOCKS: dict[str, type[BaseModel]] = {
+    "populations": Source,
+    "groups": CountColumns,
+    "characteristics": Characteristic,
+    "outcomes": Outcome,
+}
 
 
 def schema_text() -> str:
@@ -26,14 +36,18 @@ def _settings(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, F
             yield from _settings(field.annotation, f"{prefix}{name}.")
         else:
             yield prefix + name, field
+        if prefix + name in ("data.characteristics", "data.outcomes"):
+            for own, setting in NAMED_BLOCKS[name].model_fields.items():
+                if own not in Form.model_fields:
+                    yield f"{prefix}{name}.NAME.{own}", setting
 
 
 def setting_names(block: list[str]) -> list[str]:
     """The settings that are allowed inside the block at this path."""
-    if block[:1] == ["populations"]:
-        return list(Source.model_fields)
-    if block[:2] == ["data", "groups"]:
-        return list(CountColumns.model_fields)
+    if named := NAMED_BLOCKS.get(block[-2] if len(block) > 1 else ""):
+        return list(named.model_fields)
+    if block[-1:] == ["words"]:
+        return list(Words.model_fields)
     paths = [name.split(".") for name, _ in _settings(Config)]
     return [path[len(block)] for path in paths if path[: len(block)] == block]
 
@@ -43,7 +57,7 @@ def settings_table() -> str:
     for name, field in _settings(Config):
         if field.is_required():
             default = "required"
-        elif field.default_factory or field.default in (None, [], {}):
+        elif field.default_factory or field.default in (None, [], {}, OwnWords()):
             default = ""
         else:
             default = "`" + json.dumps(field.default).replace('"', "") + "`"

@@ -1,30 +1,23 @@
 """The one typed model of `config/config.yaml`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, NonNegativeFloat, Tag, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from evenhand.config.base import Block, Label, Labels, OneOrMore
-from evenhand.config.data import Data, Source
+from evenhand.config.data import Data
 from evenhand.config.publish import Publish
+from evenhand.config.questions import stages_to
+from evenhand.config.source import Population, Source
+from evenhand.config.words import Words
+from evenhand.errors import suggestion
+from evenhand.questions import ONLY_QUESTION, Question
 
 Model = Literal["pooled", "independent"]
 Interval = Annotated[float, Field(ge=0.5, le=0.999)]
 Scale = Annotated[float, Field(ge=0.01, le=20)]  # on the log-odds scale, 20 is already flat
 BetaWeight = Annotated[float, Field(ge=0.05, le=1e6)]
 Centre = Annotated[float, Field(ge=-10, le=10)]
-
-
-class Words(Block):
-    people: str = Field("applicants", description="Who is counted, in the plural.")
-    success: str = Field("successful", description="Completes “the share …”: admitted, passed.")
-    stratum: str = Field("unit", description="One stratum: department, course.")
-    strata: str = Field(
-        default_factory=lambda words: words.get("stratum", "") + "s",
-        description="Several strata. By default, `stratum` with an s.",
-    )
-    cycle: str = Field("cycle", description="One cycle: year, term, call.")
-    sorting: str = Field("where people apply", description="The path through the choice of strata.")
 
 
 class Meaningful(Block):
@@ -82,27 +75,10 @@ class Confounding(Block):
     )
 
 
-def _population_form(value: Any) -> str:
-    if isinstance(value, Source) or not isinstance(value, dict):
-        return "(file)"
-    if isinstance(value.get("path"), str | list):
-        return "(file)"
-    return "(by group)" if any(isinstance(v, dict) for v in value.values()) else "(weights)"
-
-
-Population = Annotated[
-    Annotated[dict[str, NonNegativeFloat], Tag("(weights)")]
-    | Annotated[dict[str, dict[str, NonNegativeFloat]], Tag("(by group)")]
-    | Annotated[
-        Source,
-        BeforeValidator(
-            lambda value: {"path": value} if isinstance(value, str) else value,
-            json_schema_input_type=Source | str,
-        ),
-        Tag("(file)"),
-    ],
-    Discriminator(_population_form),
-]
+def _weights_groups(given: Source | dict[str, Any]) -> bool:
+    if isinstance(given, Source):
+        return bool(given.group)
+    return any(isinstance(weights, dict) for weights in given.values())
 
 
 class Config(Block):
@@ -133,6 +109,75 @@ class Config(Block):
     sampler: Sampler = Sampler()
     publish: Publish = Publish()
     seed: int = Field(1, ge=0, description="Every random number derives from this.")
+
+    @property
+    def questions(self) -> list[Question]:
+        """In the config's order: each outcome of the first characteristic, then of the next."""
+        return self.data.questions
+
+    @property
+    def chains(self) -> list[list[str]]:
+        """Each longest run of outcomes that `after` links, first stage first."""
+        runs = [stages_to(self.data.outcomes, name) for name in self.data.outcomes]
+        followed = {name for run in runs for name in run[:-1]}
+        return [run for run in runs if len(run) > 1 and run[-1] not in followed]
+
+    def asking(self, question: Question) -> "Config":
+        """The config of one question, with neither `characteristics` nor `outcomes`."""
+        if question == ONLY_QUESTION:
+            return self
+        data, populations = self.data.asking(question), self.populations
+        own: dict[str, Any] = {"data": data}
+        if characteristic := self.data.characteristics.get(question.characteristic):
+            own["reference"] = characteristic.reference
+            populations = populations | characteristic.populations
+        if outcome := self.data.outcomes.get(question.outcome):
+            own["adverse"] = self.adverse if outcome.adverse is None else outcome.adverse
+            own["words"] = outcome.words.over(self.words, question.outcome)
+            if outcome.populations is not None:
+                populations = {n: p for n, p in populations.items() if n in outcome.populations}
+            elif data.stratum != self.data.stratum:
+                populations = {}
+        return self.model_copy(update=own | {"populations": populations})
+
+    @model_validator(mode="after")
+    def _stages_are_passed(self) -> Self:
+        for name in [name for chain in self.chains for name in chain]:
+            adverse = self.data.outcomes[name].adverse
+            if self.adverse if adverse is None else adverse:
+                raise ValueError(
+                    f"the stage {name!r} is `adverse`, but stages multiply into the chance of"
+                    " getting through them all. Make its success the good outcome, or choose its"
+                    " people with `keep` in place of `after`"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _groups_have_a_characteristic(self) -> Self:
+        characteristics = self.data.characteristics
+        if characteristics and self.reference is not None:
+            raise ValueError("with `data.characteristics`, `reference` belongs inside each of them")
+        for name, given in self.populations.items():
+            if any(name in own.populations for own in characteristics.values()):
+                raise ValueError(f"two populations are called {name!r}")
+            if len(characteristics) > 1 and _weights_groups(given):
+                raise ValueError(
+                    f"`populations.{name}` gives weights to groups, so it belongs in the"
+                    " `populations` of their characteristic"
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _populations_exist(self) -> Self:
+        known = [*self.populations]
+        known += [name for own in self.data.characteristics.values() for name in own.populations]
+        for name, outcome in self.data.outcomes.items():
+            if unknown := [wanted for wanted in outcome.populations or [] if wanted not in known]:
+                raise ValueError(
+                    f"`data.outcomes.{name}.populations` names {unknown[0]!r}, which is no"
+                    f" population. {suggestion(unknown[0], known).rstrip('.')}"
+                )
+        return self
 
     @field_validator("combine")
     @classmethod

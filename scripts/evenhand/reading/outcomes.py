@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.config.data import CountColumns, Data
+from evenhand.config.data import Data
+from evenhand.config.form import CountColumns
 from evenhand.labels import key, tidy
 from evenhand.phrases import percent
 from evenhand.reading.numbers import BLANK, MASKED, complain_of_bad_counts, parse_count, read_counts

@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from evenhand.config.data import CountColumns, Data
+from evenhand.config.data import Data
+from evenhand.config.form import CountColumns
 from evenhand.labels import key
 from evenhand.reading.rows import Rows
 from evenhand.reading.siblings import MAYBE_TOTAL, SAYS_TOTAL

@@ -3,8 +3,8 @@
 import glob
 from pathlib import Path
 
-from evenhand.config.data import Source
 from evenhand.config.settings import Config
+from evenhand.config.source import Source
 from evenhand.errors import InputError
 from evenhand.files import file_digest
 from evenhand.labels import natural
@@ -29,7 +29,8 @@ def find_files(source: Source) -> list[str]:
 def input_digests(config: Config) -> dict[str, str]:
     """The SHA-256 of every input file. Refuses a file that would be counted twice."""
     digests = {}
-    for source in [config.data, *config.populations.values()]:
+    holders = [config.populations, *(c.populations for c in config.data.characteristics.values())]
+    for source in [config.data, *(given for held in holders for given in held.values())]:
         seen: dict[str, str] = {}
         for file in find_files(source) if isinstance(source, Source) else []:
             digest = digests[file] = file_digest(Path(file))

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.config.data import Data, Source
+from evenhand.config.data import Data
+from evenhand.config.source import Source
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
 from evenhand.labels import key, natural

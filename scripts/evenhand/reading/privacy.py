@@ -8,8 +8,11 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
-from evenhand.config.data import Data, Source
+from evenhand.config.base import Block
+from evenhand.config.data import Data
+from evenhand.config.form import Form
 from evenhand.config.settings import Config
+from evenhand.config.source import Population, Source
 from evenhand.labels import JOINER, NOT_REPORTED, key
 from evenhand.reading.record import Reading
 
@@ -20,7 +23,7 @@ _NAMES_NOBODY = re.compile(
 )
 _YEAR = re.compile(r"(19|20)\d\d([-/](\d\d){1,2})?")
 
-Settings = TypeVar("Settings", bound=Source)
+Settings = TypeVar("Settings", bound=Block)
 
 
 def names_nobody(source: Source, column: str, value: str) -> bool:
@@ -49,29 +52,36 @@ def _shown_anyway(source: Source, data: Data, reading: Reading) -> dict[str, set
     return {key(column): labels for columns, labels in roles for column in columns}
 
 
-def _withhold(source: Settings, data: Data, reading: Reading) -> Settings:
-    anyway = _shown_anyway(source, data, reading)
+class _Censor:
+    """Withholds each value of a file's settings that no question shows or knows to be harmless."""
 
-    def show(column: str, value: str, otherwise: str = WITHHELD) -> str:
-        safe = key(value) in anyway.get(key(column), ()) or names_nobody(source, column, value)
+    def __init__(self, asked: list[tuple[Data, Reading]], source: Source | None = None) -> None:
+        self.views = [(source or d, _shown_anyway(source or d, d, read)) for d, read in asked]
+
+    def show(self, column: str, value: str, otherwise: str = WITHHELD) -> str:
+        safe = any(
+            key(value) in anyway.get(key(column), ()) or names_nobody(source, column, value)
+            for source, anyway in self.views
+        )
         return value if safe else otherwise
 
-    update: dict[str, object] = {
-        name: {
-            c: [show(c, value) for value in listed] for c, listed in getattr(source, name).items()
-        }
-        for name in ("keep", "drop", "not_totals")
-    }
-    update["rename"] = {
-        column: {
-            show(column, old, f"{WITHHELD} {number}"): show(column, new)
-            for number, (old, new) in enumerate(pairs.items(), 1)
-        }
-        for column, pairs in source.rename.items()
-    }
-    if source is data and data.outcome:
-        update["ignore"] = [show(data.outcome, label) for label in data.ignore]
-    return source.model_copy(update=update)
+    def __call__(self, block: Settings, **update: object) -> Settings:
+        for name in {"keep", "drop", "not_totals"} & set(type(block).model_fields):
+            update[name] = {
+                column: [self.show(column, value) for value in listed]
+                for column, listed in getattr(block, name).items()
+            }
+        if isinstance(block, Source):
+            update["rename"] = {
+                column: {
+                    self.show(column, old, f"{WITHHELD} {number}"): self.show(column, new)
+                    for number, (old, new) in enumerate(pairs.items(), 1)
+                }
+                for column, pairs in block.rename.items()
+            }
+        if isinstance(block, Form) and block.outcome:
+            update["ignore"] = [self.show(block.outcome, label) for label in block.ignore]
+        return block.model_copy(update=update)
 
 
 def without_names(config: Config, reading: Reading) -> Config:
@@ -83,10 +93,19 @@ def without_names(config: Config, reading: Reading) -> Config:
             for name in ("keep", "drop")
         }
         return config.model_copy(update={"data": data.model_copy(update=filters)})
-    populations = {
-        name: _withhold(given, data, reading) if isinstance(given, Source) else given
-        for name, given in config.populations.items()
+    asked = [(data.asking(question), reading.of(question)) for question in config.questions]
+
+    def censored(populations: dict[str, Population]) -> dict[str, Population]:
+        return {
+            name: _Censor(asked, given)(given) if isinstance(given, Source) else given
+            for name, given in populations.items()
+        }
+
+    censor = _Censor(asked)
+    characteristics = {
+        name: censor(own, populations=censored(own.populations))
+        for name, own in data.characteristics.items()
     }
-    return config.model_copy(
-        update={"data": _withhold(data, data, reading), "populations": populations}
-    )
+    outcomes = {name: censor(own) for name, own in data.outcomes.items()}
+    data = censor(data, characteristics=characteristics, outcomes=outcomes)
+    return config.model_copy(update={"data": data, "populations": censored(config.populations)})

@@ -1,8 +1,10 @@
 """All that is kept of the users' files: counts, target populations and the ledger."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from evenhand.counts import Counts
+from evenhand.errors import InputError
+from evenhand.questions import ONLY_QUESTION, Question
 
 READ, USED, LEFT_OUT = "read", "used", "left out"
 MERGED, NOTE, CAUTION = "merged", "note", "caution"
@@ -24,6 +26,13 @@ class Entry(BaseModel):
     cycle: str = ""  # the cycle that a caution is about; empty for all
     # A caution that bears on a figure, with no exact count and no label but the cycle's.
     public: str = ""
+    # The questions that it bears on. Each is blank where it bears on all.
+    characteristic: str = Field("", exclude_if=lambda name: not name)
+    outcome: str = Field("", exclude_if=lambda name: not name)
+
+    def bears_on(self, question: Question) -> bool:
+        characteristic, outcome = question
+        return self.characteristic in ("", characteristic) and self.outcome in ("", outcome)
 
 
 class Target(BaseModel):
@@ -34,7 +43,19 @@ class Target(BaseModel):
     weights: list[list[float]]
 
 
+class Counted(BaseModel):
+    """What was read for one question of several. The fields are those of `Reading`."""
+
+    question: Question
+    cycles: list[Counts]
+    populations: dict[str, Target] = {}
+    common_outcomes: list[str] = []
+    newcomers: Newcomers = {}
+
+
 class Reading(BaseModel):
+    """With `questions`, only the ledger and the inputs are filled here: `of` gives the rest."""
+
     cycles: list[Counts]  # oldest first
     populations: dict[str, Target]
     ledger: list[Entry]
@@ -42,3 +63,19 @@ class Reading(BaseModel):
     common_outcomes: list[str] = []  # those in `data.ignore` that are too common to be a name
     personal_filters: list[str] | None = None  # in format 1, the columns whose filters it withheld
     newcomers: Newcomers = {}  # with `data.person`
+    questions: list[Counted] = Field([], exclude_if=lambda asked: not asked)
+
+    def of(self, question: Question) -> "Reading":
+        """The reading of one question, as if it had been asked alone."""
+        counted = next((own for own in self.questions if own.question == question), None)
+        if counted is None:
+            if question == ONLY_QUESTION and not self.questions:
+                return self
+            raise InputError("The data was read for other questions than the config asks.")
+        ledger = [
+            entry.model_copy(update=ONLY_QUESTION._asdict())
+            for entry in self.ledger
+            if entry.bears_on(question)
+        ]
+        own = {name: value for name, value in counted if name != "question"}
+        return Reading(**own, ledger=ledger, inputs=self.inputs)

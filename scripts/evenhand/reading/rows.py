@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
-from evenhand.config.data import Source
+from evenhand.config.source import Source
 from evenhand.errors import InputError
 from evenhand.reading.formats import open_table
 from evenhand.reading.paths import find_files

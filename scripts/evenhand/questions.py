@@ -1,0 +1,14 @@
+"""A question is one characteristic against one outcome. An audit asks one or many."""
+
+from typing import NamedTuple
+
+
+class Question(NamedTuple):
+    characteristic: str
+    outcome: str
+
+    def __str__(self) -> str:
+        return f"{self.outcome!r} by {self.characteristic!r}"
+
+
+ONLY_QUESTION = Question("", "")  # of a config with neither `characteristics` nor `outcomes`
