@@ -151,7 +151,7 @@ rule estimates:
         unpack(dag.fits),
         counts=dag.by_content(rules.counts.output.counts),
     output:
-        **dag.tables(MODEL, "contrasts strata spread poststratification"),
+        **dag.tables(MODEL, "contrasts decomposition strata spread poststratification"),
         gaps="results/cycles/{cycle}/{model}/gaps.nc",
     log:
         ".evenhand/logs/estimates/{cycle}/{model}.log",
@@ -271,7 +271,7 @@ rule gather:
     input:
         parts=dag.made_by("estimates", "checks", "changes", "small_samples"),
     output:
-        **dag.tables("results/tables", "contrasts strata spread poststratification"),
+        **dag.tables("results/tables", "contrasts decomposition strata spread poststratification"),
         **dag.tables("results/tables", "changes forecast small_samples unreported"),
         **dag.tables("results/tables", "confounding tipping sensitivity predictive agreement"),
     log:

@@ -8,12 +8,17 @@ data {
   real prior_cell_mean;
   real<lower=0> prior_cell_sd;
 }
+transformed data {
+  // With its constant the log-likelihood stays small, so the energy keeps its digits.
+  real log_ways = sum(lchoose(trials, successes));
+}
 parameters {
   vector[D * G] log_odds;
 }
 model {
   log_odds ~ normal(prior_cell_mean, prior_cell_sd);
   successes ~ binomial_logit(trials, log_odds);
+  target += log_ways;
 }
 generated quantities {
   real log_prior = normal_lpdf(log_odds | prior_cell_mean, prior_cell_sd);

@@ -1,22 +1,25 @@
-// Direct effect: a cell's log-odds is its stratum's level a, plus its group's effect b, plus
-// an interaction of scale tau. A stratum's level may depend on who applies to it (gamma).
+// Direct effect: a cell's log-odds is its stratum's level a, plus its group's effect b, plus an
+// interaction. A stratum's level may depend on who applies to it (gamma). The interaction has a
+// common scale tau and a local one, whose heavy tail leaves room for a lone exception.
 data {
   int<lower=1> D; // strata
   int<lower=2> G; // groups
+  int<lower=1, upper=G> K; // local scales in a stratum: two groups have one gap, so they share one
   array[D * G] int<lower=0> trials; // the first group's strata, then the second's, ...
   array[D * G] int<lower=0, upper=trials> successes;
   matrix[D, G] share; // each stratum's group composition, centred
-  real prior_mu_mean;
+  matrix[G, G - 1] b_axes; // spans the effects that average zero over all people
+  real prior_mu_mean, prior_sigma_log_mean;
   real<lower=0> prior_mu_sd, prior_b_sd, prior_gamma_sd, prior_sigma_log_sd, prior_tau_sd;
-  real prior_sigma_log_mean;
+  real<lower=0> prior_local_median, local_most, local_slope;
 
   // A rough Gaussian pilot fit. It sets the sampler's coordinates and cannot move the posterior.
   matrix[D, G] response; // each cell's log-odds, as its own counts see it
   matrix<lower=0>[D, G] precision; // and how precisely
   real mu_guess;
-  vector[G] b_guess, gamma_guess; // each sums to zero
-  matrix[G, G - 1] b_axes, gamma_axes; // each spans the vectors that sum to zero
-  vector<lower=0>[G - 1] b_noise, b_gain, gamma_gain;
+  matrix[G, G - 1] gamma_axes; // spans the vectors that sum to zero
+  vector<lower=0>[G - 1] gamma_gain;
+  vector[G - 1] gamma_pull;
   real<lower=0> level_noise, tau_unit;
 }
 transformed data {
@@ -24,59 +27,75 @@ transformed data {
   vector[D] each_stratum = ones_vector(D);
   vector[G] each_group = ones_vector(G);
   vector[D * G] each_cell = ones_vector(D * G), y = to_vector(successes), n = to_vector(trials);
+  matrix[K, G] local_cells = square(local_most) * (K == G ? identity_matrix(G) : rep_matrix(1, K, G));
+  matrix[D, K] local_shift = rep_matrix(logit(prior_local_median / local_most), D, K);
+  matrix[G - 1, G - 1] b_prior_precision = identity_matrix(G - 1) / square(prior_b_sd);
+  // With its constant the log-likelihood stays small, so the energy keeps its digits.
+  real log_ways = sum(lchoose(trials, successes));
 }
 parameters {
-  real tau_raw, mu_raw;
-  real<lower=0> sigma;
+  real tau_raw, log_sigma, mu_raw;
   vector[G - 1] b_raw, gamma_raw;
   vector[D] a_raw;
+  matrix[D, K] u; // local scale = local_most * inv_logit(local_shift + local_slope * u)
   matrix[D, G] cell_raw;
 }
 transformed parameters {
   // Each quantity is its approximate conditional mean plus its conditional sd times a raw
   // parameter, so the posterior is close to a standard normal for cells of any size.
-  real tau = tau_unit * log1p_exp(tau_raw);
+  real tau = tau_unit * log1p_exp(tau_raw), sigma = exp(log_sigma);
   real mu;
   vector[G] b, gamma;
   vector[D] a;
   matrix[D, G] log_odds;
+  real z_squares; // the sum of squares of z: the interactions, each divided by its scale
   {
     real level_var = square(sigma) + square(tau) / G + level_noise;
     real mu_sd = inv_sqrt(inv_square(prior_mu_sd) + D / level_var);
     vector[G - 1] gamma_sd = inv_sqrt(inv_square(prior_gamma_sd) + gamma_gain / level_var);
-    vector[G - 1] b_sd = inv_sqrt(inv_square(prior_b_sd) + b_gain ./ (square(tau) + b_noise));
     mu = mu_guess + mu_sd * mu_raw;
-    gamma = gamma_guess + gamma_axes * (gamma_sd .* gamma_raw);
-    b = b_guess + b_axes * (b_sd .* b_raw);
+    gamma = gamma_axes * (gamma_sd .* (gamma_sd .* gamma_pull / level_var + gamma_raw));
 
-    matrix[D, G] taus = rep_matrix(tau, D, G);
-    matrix[D, G] pooling = inv(1 + precision .* square(taus));
-    matrix[D, G] weight = precision .* pooling;
+    matrix[D, G] variance = rep_matrix(square(tau), D, G)
+                            + square(inv_logit(local_shift + local_slope * u)) * local_cells;
+    matrix[D, G] pooling = inv(1 + precision .* variance);
+    matrix[D, G] weight = precision .* pooling, pull = weight .* response;
     vector[D] a_var = inv(inv_square(sigma) + weight * each_group);
-    a = a_var .* ((mu + share * gamma) / square(sigma)
-                  + (weight .* response) * each_group - weight * b) + sqrt(a_var) .* a_raw;
-    log_odds = response + pooling .* (a * each_group' + each_stratum * b' - response)
-               + taus .* sqrt(pooling) .* cell_raw;
+    vector[D] a_mean = a_var .* ((mu + share * gamma) / square(sigma) + pull * each_group);
 
-    jacobian += log_inv_logit(tau_raw) + log(mu_sd) + sum(log(gamma_sd)) + sum(log(b_sd))
-                + sum(log(a_var)) / 2 + sum(log(pooling)) / 2 + D * G * log(tau);
+    matrix[D, G - 1] link = weight * b_axes;
+    matrix[G - 1, G - 1] b_root = cholesky_decompose(
+      b_prior_precision + b_axes' * diag_pre_multiply(each_stratum' * weight, b_axes)
+      - link' * diag_pre_multiply(a_var, link));
+    matrix[G - 1, G - 1] b_scale = inverse(b_root);
+    b = b_axes * (b_scale' * (b_scale * (each_stratum' * pull * b_axes - a_mean' * link)' + b_raw));
+
+    a = a_mean - a_var .* (weight * b) + sqrt(a_var) .* a_raw;
+    matrix[D, G] additive = a * each_group' + each_stratum * b', scale = sqrt(variance);
+    matrix[D, G] z = scale .* weight .* (response - additive) + sqrt(pooling) .* cell_raw;
+    log_odds = additive + scale .* z;
+    z_squares = sum(square(z));
+
+    jacobian += log_inv_logit(tau_raw) + log(mu_sd) + sum(log(gamma_sd))
+                - sum(log(diagonal(b_root))) + sum(log(a_var)) / 2 + sum(log(pooling)) / 2;
   }
 }
 model {
   mu ~ normal(prior_mu_mean, prior_mu_sd);
-  b ~ normal(0, prior_b_sd);
+  b - sum(b) / G ~ normal(0, prior_b_sd);
   gamma ~ normal(0, prior_gamma_sd);
-  sigma ~ lognormal(prior_sigma_log_mean, prior_sigma_log_sd);
+  log_sigma ~ normal(prior_sigma_log_mean, prior_sigma_log_sd);
   tau ~ normal(0, prior_tau_sd);
   a ~ normal(mu + share * gamma, sigma);
-  to_vector(log_odds - (a * each_group' + each_stratum * b')) ~ normal(0, tau);
+  target += -(sum(square(u)) + z_squares) / 2; // u and z ~ normal(0, 1)
   // successes ~ binomial_logit(trials, log_odds), written out because it is three times as fast.
-  target += dot_product(y, to_vector(log_odds))
+  target += log_ways + dot_product(y, to_vector(log_odds))
             - dot_product(n, log(each_cell + exp(to_vector(log_odds))));
 }
 generated quantities {
   // The top-level priors alone: these are the ones that power-scaling varies.
-  real log_prior = normal_lpdf(mu | prior_mu_mean, prior_mu_sd) + normal_lpdf(b | 0, prior_b_sd)
+  real log_prior = normal_lpdf(mu | prior_mu_mean, prior_mu_sd)
+                   + normal_lpdf(b - sum(b) / G | 0, prior_b_sd)
                    + normal_lpdf(gamma | 0, prior_gamma_sd) + normal_lpdf(tau | 0, prior_tau_sd)
                    + lognormal_lpdf(sigma | prior_sigma_log_mean, prior_sigma_log_sd);
 }

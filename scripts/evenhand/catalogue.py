@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 _SUMMARY = "mean sd lower upper p_negative verdict p_lower p_higher"
-_AVERAGE = "reference_rate raw unsupported rhat ess_bulk ess_tail note"
+_AVERAGE = "reference_rate raw unsupported rhat ess_bulk ess_tail note sign"
 _PREDICTION = (
     "stratum group trials successes expected expected_lower expected_upper p_tail surprising"
     " unsupported"
@@ -19,11 +19,16 @@ _TABLES = {
         f"cycle model estimand group reference {_SUMMARY} people people_lower people_upper"
         f" spread_lower spread_upper {_AVERAGE}",
     ),
+    "decomposition": (
+        "The gap that the group's own people meet, in its parts: choice, and within strata.",
+        f"cycle model group reference part {_SUMMARY} people people_lower people_upper"
+        f" {_AVERAGE} widespread",
+    ),
     "strata": (
-        "The direct gap in each stratum, and its part in the indirect gap.",
+        "The gap in each stratum, and what its own counts show.",
         f"cycle model stratum group reference {_SUMMARY} rate reference_rate trials"
         " reference_trials weight mix reference_mix people indirect_part indirect_part_lower"
-        " indirect_part_upper note",
+        " indirect_part_upper note own_p own_q named stands_out successes reference_successes raw",
     ),
     "poststratification": (
         "Gaps, rates and successes in other populations.",
@@ -32,7 +37,8 @@ _TABLES = {
     "spread": ("The gaps that applications meet.", "cycle model group reference gap share"),
     "changes": (
         "Each gap's change from the previous cycle.",
-        f"cycle previous model estimand group reference {_SUMMARY} unsupported note",
+        f"cycle previous model estimand group reference {_SUMMARY} unsupported note sign"
+        " before after direction",
     ),
     "forecast": (
         "The previous cycle's rates applied to this cycle's applications.",
@@ -44,7 +50,8 @@ _TABLES = {
         " rate_upper p_below p_below_centred gap gap_lower gap_upper ratio_lower ratio_upper"
         " verdict fisher_p disparity_index disparity_one_fewer disparity_one_more disparity_flag"
         " four_fifths four_fifths_flag ppg ppg_margin ppg_flag ppg1 ppg1_margin ppg1_flag"
-        " cmh_odds_ratio cmh_lower cmh_upper cmh_p model_verdict disagreement note",
+        " cmh_odds_ratio cmh_lower cmh_upper cmh_p model_verdict disagreement note own_p"
+        " sign",
     ),
     "confounding": (
         "The direct gap, adjusted for hidden merit.",

@@ -12,6 +12,8 @@ from evenhand.labels import natural
 if TYPE_CHECKING:
     import pandas as pd
 
+FEWEST_PEOPLE = 10
+
 
 class Counts(BaseModel):
     """Successes and trials by stratum and group. Without strata, the one stratum is ''."""
@@ -63,6 +65,15 @@ class Counts(BaseModel):
     def shared(self, g: int, r: int) -> Array:
         """The strata where both groups have somebody."""
         return (self.n[:, g] > 0) & (self.n[:, r] > 0)
+
+    def repeats(self, g: int, r: int) -> float:
+        """Rows to a person, in the group with more. It is 1 unless people are known to repeat."""
+        return float((self.n.sum(0) / np.maximum(self.group_heads, 1))[[g, r]].max())
+
+    def too_few_people(self, g: int, r: int) -> bool:
+        """Whether either group is a handful of people, however many rows they fill."""
+        heads, rows = self.group_heads[[g, r]], self.n.sum(0)[[g, r]]
+        return bool(((heads < rows) & (heads < FEWEST_PEOPLE)).any())
 
     def overall(self) -> "Counts":
         """The same people, with strata ignored."""

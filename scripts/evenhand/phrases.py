@@ -1,10 +1,12 @@
 """How numbers and verdicts are put into words, the same in the terminal and the report."""
 
 import math
+from collections.abc import Sequence
 
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable
+from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, unfavourable
 
 MINUS = "−"
+MARGIN = "the margin for a meaningful gap"
 
 
 def percent(share: float | None, digits: int = 1) -> str:
@@ -45,13 +47,51 @@ def counted(number: int, one: str, several: str) -> str:
     return f"{number:,} {one if number == 1 else several}"
 
 
-def verdict_sentence(verdict: str, group: str, reference: str, adverse: bool) -> str:
+def listed(names: Sequence[str], most: int = 4, more: str = "more") -> str:
+    """A, B and C; or, past `most`, A, B and 5 more."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1:,} {more}"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def finding(verdict: str, sign: str) -> str:
+    """A gap's sign and its verdict, in a few words."""
     if verdict in (LOWER, HIGHER):
-        side = "worse" if verdict == unfavourable(adverse) else "better"
-        return (
-            f"The rate is meaningfully {verdict} for {group} than for {reference},"
-            f" which is {side} for {group}."
-        )
+        return f"meaningfully {verdict}"
     if verdict == NEGLIGIBLE:
-        return f"Any gap between {group} and {reference} is too small to matter."
-    return f"These numbers cannot tell whether {group} and {reference} differ by enough to matter."
+        return f"{sign}, but under the margin" if sign else "under the margin"
+    if verdict == UNDETERMINED:
+        return f"{sign}, maybe under the margin" if sign else "cannot tell"
+    return "no verdict"
+
+
+def gap_clause(
+    subject: str, group: str, reference: str, verdict: str, sign: str, size: str = ""
+) -> str:
+    """The same as a clause. With no `reference`, it follows one that named both groups."""
+    against = f" than for {reference}" if reference else ""
+    between = f" between {group} and {reference}" if reference else ""
+    if verdict in (LOWER, HIGHER):
+        return f"{subject} is {size or 'meaningfully'} {verdict} for {group}{against}"
+    if sign:
+        extent = "is under" if verdict == NEGLIGIBLE else "may be under"
+        by = f", by {size}" if size else ""
+        return f"{subject} is {sign} for {group}{against}{by}; that {extent} {MARGIN}"
+    if verdict == NEGLIGIBLE:
+        return f"any gap{f' in {subject}' if reference else ''}{between} is under {MARGIN}"
+    if verdict == UNDETERMINED:
+        return f"the numbers cannot tell whether {subject} differs{between}"
+    return f"there is no verdict on whether {subject} differs{between}"
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+def verdict_sentence(verdict: str, sign: str, group: str, reference: str, adverse: bool) -> str:
+    clause = gap_clause("the rate", group, reference, verdict, sign)
+    if verdict in (LOWER, HIGHER):
+        clause += (
+            f", which is {'worse' if verdict == unfavourable(adverse) else 'better'} for {group}"
+        )
+    return sentence(clause)

@@ -62,6 +62,19 @@ def test_hidden_merit_masks_discrimination_and_the_adjustment_recovers_it():
     )
 
 
+@pytest.mark.parametrize("gap", [-0.06, -0.02, 0, 0.02, 0.027, 0.06])
+def test_the_verdict_tips_where_a_full_scan_says(gap):
+    draws = gap + 0.01 * stats.norm.ppf((np.arange(400) + 0.5) / 400)
+    direct = Gap(draws, np.full(400, 0.5))
+    adjustment = Adjustment(direct.base[:, None], np.ones(1))
+    deltas = sorted(np.arange(-60, 61) / 100, key=abs)
+    verdicts = [SUMMARISE.judge(adjustment.adjusted(direct, 1, d))["verdict"] for d in deltas]
+    nearest = next(d for d, said in zip(deltas, verdicts, strict=True) if said != verdicts[0])
+    found = tipping_points(adjustment, direct, 1, SUMMARISE.meaningful)["delta_verdict"]
+    assert found == pytest.approx(nearest)
+    assert gap != 0.02 or found == pytest.approx(0.04)
+
+
 def test_e_values():
     assert e_value(2) == e_value(0.5) == pytest.approx(2 + 2**0.5)
     none = e_values(Gap(np.linspace(-0.01, 0.01, 101), np.full(101, 0.1)), SUMMARISE, adverse=False)
@@ -92,7 +105,7 @@ def test_the_predictive_check_names_the_cell_that_the_model_misses():
     successes = np.full((30, 2), 100)
     successes[7, 1] = 150
     counts = make_counts(successes, np.full((30, 2), 200))
-    effects = fitted_effects(counts, tau_sd=0.02)
+    effects = fitted_effects(counts, tau_sd=0.02, local_median=1e-6)
     missed = predict(counts, effects.p, counts, SUMMARISE, 1).query("surprising")
     assert set(missed.stratum) == {"s7"}
     assert "g1" in set(missed.group)

@@ -4,12 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.estimates import estimands
-from evenhand.estimates.contrasts import contrast_rows, strata_rows
+from evenhand.estimates.contrasts import decomposition_rows, direct_rows, total_row
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.poststratification import poststratification_rows
+from evenhand.estimates.strata import judged_strata
+from evenhand.evidence.own import own_evidence
 from evenhand.reading.record import Target
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
+from evenhand.verdicts import Observed
 from support import SUMMARISE, fitted_effects, make_counts
 
 
@@ -58,10 +61,46 @@ def test_intervals_are_equal_tailed():
         (0.5, [0.04, -0.04], "undetermined"),
         (0.05, [-0.011, -0.02], "lower"),  # by the ratio
         (0.05, [0.012, -0.009], "negligible"),
+        (0.95, [0.011, 0.02], "higher"),  # the same, counted the other way
+        (0.95, [-0.012, 0.009], "negligible"),
     ],
 )
 def test_verdicts(base, gaps, verdict):
     assert SUMMARISE(Gap(np.array(gaps), np.full(len(gaps), base)))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("modelled", "raw", "own_p", "said"),
+    [
+        ("lower", -0.1, 0.05, "lower"),
+        ("lower", -0.1, 0.051, "undetermined"),
+        ("lower", 0.1, 0.001, "undetermined"),
+        ("negligible", -0.031, 0.05, "undetermined"),
+        ("negligible", -0.03, 0.001, "negligible"),
+        ("negligible", -0.4, 0.051, "negligible"),
+    ],
+)
+def test_a_verdict_needs_the_counts(modelled, raw, own_p, said):
+    assert Observed(raw, 0.5, own_p).support(modelled, SUMMARISE.meaningful) == said
+
+
+def test_a_verdict_must_survive_people_who_repeat():
+    draws = Gap(np.random.default_rng(0).normal(-0.05, 0.01, 4000), np.full(4000, 0.5))
+    assert [SUMMARISE(draws, rows)["verdict"] for rows in (1, 1.2, 2)] == ["lower"] * 2 + [
+        "undetermined"
+    ]
+
+
+def test_the_few_without_the_outcome_keep_their_digits():
+    effects = fitted_effects(make_counts([[10**9 - 100, 10**9 - 200]], [[10**9, 10**9]]))
+    row = total_row(effects, 1, effects.headline(1)["total"])
+    assert (row["mean"], row["verdict"]) == (pytest.approx(-1e-7, rel=0.05), "lower")
+
+
+def averages(effects, g=1):
+    gaps = effects.headline(g)
+    rows = [total_row(effects, g, gaps["total"]), *direct_rows(effects, g, gaps)]
+    return {row["estimand"]: row for row in rows} | decomposition_rows(effects, g, gaps)
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.85])
@@ -73,7 +112,7 @@ def test_small_cells_do_not_bias_the_default(rate):
         counts = make_counts(rng.binomial(trials, rates), trials)
         for model in list(gaps)[: 1 if seed else 2]:
             effects = fitted_effects(counts, model, seed)
-            gaps[model].append(contrast_rows(effects, 1, effects.headline(1))[1])
+            gaps[model].append(averages(effects)["direct"])
     assert abs(np.mean([row["mean"] for row in gaps["pooled"]])) < 0.02
     assert abs(gaps["independent"][0]["mean"]) > 0.1
     assert gaps["independent"][0]["verdict"] == ""
@@ -89,22 +128,25 @@ def test_known_effects_are_recovered_for_several_groups():
     }
     assert truth["group 2", "direct"] == pytest.approx(-0.06)
     for g, group in effects.others:
-        rows = contrast_rows(effects, g, effects.headline(g))
-        for row in rows:
-            assert abs(row["mean"] - truth[group, row["estimand"]]) < 3 * row["sd"] < 0.03
-        assert rows[1]["people"] == pytest.approx(truth[group, "people"], abs=160)
+        rows, gaps = averages(effects, g), effects.headline(g)
+        for estimand, row in rows.items():
+            assert abs(row["mean"] - truth[group, estimand]) < 3 * row["sd"] < 0.03
+        for estimand in ("direct", "within"):
+            assert rows[estimand]["people"] == pytest.approx(truth[group, "people"], abs=160)
+        assert gaps["choice"].gap + gaps["within"].gap == pytest.approx(
+            gaps["direct"].gap + gaps["indirect"].gap
+        )
 
 
 def test_nobody_is_judged_where_a_group_has_nobody():
     effects = fitted_effects(make_counts([[500, 100], [300, 0]], [[1000, 1000], [2000, 0]]))
-    assert list(strata_rows(effects, 1, effects.mix(1)).verdict) == ["lower", ""]
-    assert contrast_rows(effects, 1, effects.headline(1))[1]["unsupported"] == 0.5
-    apart = fitted_effects(make_counts([[500, 0], [0, 100]], [[1000, 0], [0, 1000]]))
-    assert [row["verdict"] for row in contrast_rows(apart, 1, apart.headline(1))] == [
+    assert list(judged_strata(effects, 1, own_evidence(effects.counts, 1, 0))["verdict"]) == [
         "lower",
         "",
-        "",
     ]
+    assert averages(effects)["direct"]["unsupported"] == 0.5
+    apart = fitted_effects(make_counts([[500, 0], [0, 100]], [[1000, 0], [0, 1000]]))
+    assert [row["verdict"] for row in averages(apart).values()] == ["lower", "", "", "", ""]
 
 
 def test_a_target_with_counts_by_group_gives_rates_successes_and_the_total():

@@ -3,8 +3,11 @@ import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
 
-from evenhand.config.settings import Sampler
+from evenhand.config.settings import Priors, Sampler
 from evenhand.fitting import gate
+from evenhand.fitting.programs import pose
+from evenhand.fitting.sampling import Effort, sample
+from evenhand.fitting.toolchain import ensure_toolchain
 from support import BERKELEY, NWO, evenhand, make_counts, run_fit
 
 NOISE = np.random.default_rng(0).normal(size=(4, 500, 70))
@@ -96,6 +99,18 @@ def test_a_failing_fit_is_retried_with_more_draws_and_smaller_steps():
     assert len(attempts) > 1
     assert (attempts[["draws", "adapt_delta"]].diff().dropna() > 0).all().all()
     assert attempts.seed.is_unique
+
+
+def test_thinning_hides_no_transition_from_the_gate():
+    problem = pose("pooled_direct", BERKELEY, Priors().pooled.model_dump())
+    executable = ensure_toolchain().executable("pooled_direct")
+    whole, thinned = (
+        sample(executable, problem, ["tau"], Effort(2, 1, 400 // thin, thin, 0.8, False), 1, 1)
+        for thin in (1, 4)
+    )
+    assert thinned["divergent__"].sum() == whole["divergent__"].sum() > 0
+    assert np.array_equal(thinned["energy__"], whole["energy__"])
+    assert np.array_equal(thinned["tau"], whole["tau"][:, ::4])
 
 
 def test_a_starved_sampler_fails_and_the_old_report_is_set_aside(example_copy):

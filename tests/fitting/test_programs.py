@@ -4,7 +4,7 @@ import cmdstanpy
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from evenhand.config.settings import Sampler
 from evenhand.fitting.programs import pose
@@ -17,7 +17,8 @@ PRIORS = {
     "independent": {"cell_mean": -1, "cell_sd": 0.8},
     "pooled_total": POOLED,
     "pooled_direct": POOLED
-    | {"gamma_sd": 2, "sigma_log_mean": -0.2, "sigma_log_sd": 0.4, "tau_sd": 0.3},
+    | {"gamma_sd": 2, "sigma_log_mean": -0.2, "sigma_log_sd": 0.4, "tau_sd": 0.3}
+    | {"local_median": 0.1},
 }
 
 
@@ -26,7 +27,7 @@ def log_prior(program, v, p):
         return stats.norm.logpdf(v["log_odds"], p["cell_mean"], p["cell_sd"]).sum()
     total = (
         stats.norm.logpdf(v["mu"], p["mu_mean"], p["mu_sd"])
-        + stats.norm.logpdf(v["b"], 0, p["b_sd"]).sum()
+        + stats.norm.logpdf(v["b"] - v["b"].mean(), 0, p["b_sd"]).sum()
     )
     if program == "pooled_total":
         return total
@@ -36,6 +37,15 @@ def log_prior(program, v, p):
     return total + stats.lognorm.logpdf(
         v["sigma"], p["sigma_log_sd"], scale=np.exp(p["sigma_log_mean"])
     )
+
+
+def interaction_sd(v, p):
+    local = 3 * expit(logit(p["local_median"] / 3) + 2 * v["u"])
+    return np.hypot(v["tau"], local)
+
+
+def interactions(v):
+    return (v["log_odds"] - v["a"][:, None] - v["b"]) / interaction_sd(v, PRIORS["pooled_direct"])
 
 
 def log_density(program, v, counts):
@@ -49,7 +59,8 @@ def log_density(program, v, counts):
         total += stats.norm.logpdf(
             v["a"], v["mu"] + (share - share.mean(0)) @ v["gamma"], v["sigma"]
         ).sum()
-        total += stats.norm.logpdf(log_odds, v["a"][:, None] + v["b"], v["tau"]).sum()
+        total += stats.norm.logpdf(interactions(v)).sum() + stats.norm.logpdf(v["u"]).sum()
+        total += np.log(v["sigma"])  # the program's density is over its log
     return total
 
 
@@ -77,7 +88,7 @@ def test_log_density_matches_scipy_up_to_a_constant(program):
         stan = model.log_prob(point, problem.data, jacobian=False, sig_figs=17).lp__.item()
         prior = values["log_prior"] - log_prior(program, values, PRIORS[program])
         offsets.append([stan - log_density(program, values, counts), prior])
-        assert np.sum(values.get("b", 0)) == pytest.approx(0, abs=1e-12)
+        assert np.sum(values.get("b", 0) * counts.n.sum(0)) == pytest.approx(0, abs=1e-9)
     assert np.ptp(offsets, axis=0) == pytest.approx([0, 0], abs=1e-8)
 
 
@@ -87,17 +98,8 @@ def test_jacobian_and_gradient_match_finite_differences():
 
     def natural(point):
         v = variables_at(model, problem, point)
-        return np.hstack(
-            [
-                v["tau"],
-                v["mu"],
-                v["sigma"],
-                v["b"][1:],
-                v["gamma"][1:],
-                v["a"],
-                v["log_odds"].ravel(),
-            ]
-        )
+        shared = [v["tau"], v["mu"], np.log(v["sigma"]), v["b"][1:], v["gamma"][1:]]
+        return np.hstack([*shared, v["a"], v["u"].ravel(), interactions(v).ravel()])
 
     def density(point, jacobian=True):
         return model.log_prob(point, problem.data, jacobian=jacobian, sig_figs=17).iloc[0]
@@ -107,9 +109,7 @@ def test_jacobian_and_gradient_match_finite_differences():
         here, columns, slopes = natural(point), [], []
         for name, value in point.items():
             for nudge in step * np.eye(np.size(value)).reshape(-1, *np.shape(value)[::-1]):
-                moved = point | {
-                    name: value * np.exp(nudge) if name == "sigma" else value + nudge.T
-                }
+                moved = point | {name: value + nudge.T}
                 columns.append((natural(moved) - here) / step)
                 slopes.append(density(moved).lp__)
         at = density(point)
@@ -146,13 +146,15 @@ def draw_from_prior(program, p, trials, rng):
     if program == "independent":
         return {"log_odds": rng.normal(p["cell_mean"], p["cell_sd"], trials.shape)}
     v = {"mu": rng.normal(p["mu_mean"], p["mu_sd"]), "b": summing_to_zero(p["b_sd"])}
+    v["b"] -= np.average(v["b"], weights=trials.sum(0))
     if program == "pooled_total":
         return v | {"log_odds": (v["mu"] + v["b"])[None]}
     share = trials / trials.sum(1, keepdims=True)
     v |= {"gamma": summing_to_zero(p["gamma_sd"]), "tau": abs(rng.normal(0, p["tau_sd"]))}
     v["sigma"] = rng.lognormal(p["sigma_log_mean"], p["sigma_log_sd"])
     v["a"] = rng.normal(v["mu"] + (share - share.mean(0)) @ v["gamma"], v["sigma"])
-    return v | {"log_odds": rng.normal(v["a"][:, None] + v["b"], v["tau"])}
+    sd = interaction_sd(v | {"u": rng.normal(size=(len(trials), 1))}, p)
+    return v | {"log_odds": rng.normal(v["a"][:, None] + v["b"], sd)}
 
 
 @pytest.mark.parametrize("program", PRIORS)

@@ -11,7 +11,7 @@ from evenhand.config.settings import Config
 from evenhand.publishing.disclosure import Shown
 from evenhand.publishing.drafting import cycle_figures, public_cautions
 from evenhand.publishing.edition import Edition, Terms, admitted
-from evenhand.publishing.observed import direct_gaps, strata_gaps
+from evenhand.publishing.observed import strata_gaps, within_gaps
 from evenhand.publishing.public import public_files
 from evenhand.publishing.release import release
 from evenhand.reading.record import Entry
@@ -36,6 +36,7 @@ def worst_fits(counts):
     averages += rows(cells, estimand="indirect") + rows(cells, estimand="a new one")
     return {
         "contrasts": pd.DataFrame(averages),
+        "decomposition": pd.DataFrame(rows(cells, part="within") + rows(cells, part="a new one")),
         "changes": pd.DataFrame(averages),
         "strata": pd.DataFrame([r for name in counts.strata for r in rows(cells, stratum=name)]),
     }
@@ -193,8 +194,9 @@ def test_fitted_rows_are_published_only_with_every_count_behind_them():
     assert whole["contrasts"]["estimand"] == ["total", "direct", "indirect"]
     assert whole["strata"]["model"] == ["pooled"] * 6
     assert "own_q" not in whole["strata"]
-    assert part["contrasts"]["estimand"] == ["total", "direct"]
-    assert part["contrasts"]["model"] == ["pooled", "observed"]
+    assert whole["decomposition"]["part"] == ["within"]
+    assert part["contrasts"]["estimand"] == ["total"]
+    assert part["contrasts"]["model"] + part["decomposition"]["model"] == ["pooled", "observed"]
     assert part["changes"]["estimand"] == ["total"]
     assert part["strata"]["model"] == ["observed"] * 7
 
@@ -202,32 +204,32 @@ def test_fitted_rows_are_published_only_with_every_count_behind_them():
 def test_a_tiny_group_does_not_leave_berkeleys_overall_gap_to_mislead():
     y, n = np.c_[BERKELEY.y, [0] * 6], np.c_[BERKELEY.n, [2, 0, 0, 0, 0, 0]]
     public = published(make_counts(y, n))
-    total, direct = rows_of(public, "contrasts")
+    [total], [inside] = rows_of(public, "contrasts"), rows_of(public, "decomposition")
     assert total["mean"] == pytest.approx(557 / 1837 - 1198 / 2691, abs=0.0005)
-    within = np.average(y[:, 1] / n[:, 1:].sum(1) - y[:, 0] / n[:, 0], weights=n.sum(1))
-    assert direct["mean"] == pytest.approx(within, abs=0.0005)
-    assert direct["lower"] > 0 > total["upper"]
+    within = np.average(y[:, 1] / n[:, 1:].sum(1) - y[:, 0] / n[:, 0], weights=n[:, 1:].sum(1))
+    assert inside["mean"] == pytest.approx(within, abs=0.0005)
+    assert inside["upper"] > 0 > total["upper"]
 
     tables = admitted({name: pd.DataFrame(t).assign(cycle="all") for name, t in public.items()})
     edition = Edition(cycle="all", settings=Terms.of(CONFIG), tables=tables)
     page = public_files([edition], CONFIG)["report.html"].decode()
     assert "Overall, the share successful is 14.2 points lower" in page
-    assert f"units, the observed share successful is {100 * within:.1f} points higher" in page
-    assert "averages 6 units, with 100% of all applicants. In 1 of them" in page
+    assert f"units, the observed share successful is {abs(100 * within):.1f} points" in page
+    assert "averages 6 units, with 100% of the group. In 1 of them" in page
 
 
 def test_an_observed_average_covers_the_truth_and_needs_most_applicants_behind_it():
     rng, n = np.random.default_rng(1), np.array([[120, 60, 2], [50, 150, 2]] * 4)
     p = np.array([[0.6, 0.5, 0.5], [0.4, 0.3, 0.3]] * 4)
     gaps = [
-        direct_gaps(release(make_counts(rng.binomial(n, p), n), "g0", 10), CONFIG).iloc[0]
+        within_gaps(release(make_counts(rng.binomial(n, p), n), "g0", 10), CONFIG).iloc[0]
         for _ in range(100)
     ]
     assert 0.82 < np.mean([gap.lower < -0.1 < gap.upper for gap in gaps]) < 0.97
 
-    for apart, given in ((100, True), (101, False)):
-        counts = make_counts([[70, 60], [40, 0]], [[150, 150], [apart, 0]])
-        assert direct_gaps(release(counts, "g0", 10), CONFIG).empty != given
+    for apart, given in ((50, True), (51, False)):
+        counts = make_counts([[70, 60], [0, 20]], [[150, 150], [0, apart]])
+        assert within_gaps(release(counts, "g0", 10), CONFIG).empty != given
 
 
 def test_most_simulated_departments_keep_the_gap_of_their_two_main_groups(folder):

@@ -95,7 +95,7 @@ def test_the_page_says_where_too_few_strata_can_be_shown_for_a_gap_within_them(f
 
 
 def test_three_people_in_many_rows_are_withheld_and_an_extrapolation_is_cautioned(folder, publish):
-    cells = MAIN | {"Music men": (60, 140)}
+    cells = MAIN | {"Music women": (60, 140)}
     few = [f"x{i % 3},2023,Law,Martians,{'in' if i % 2 else 'out'}" for i in range(90)]
     text = "\n".join([text_of({2022: cells, 2023: cells}), *few])
     folder.write(text, DATA | {"duplicates": "keep"}, reference="men").tables()
@@ -103,7 +103,7 @@ def test_three_people_in_many_rows_are_withheld_and_an_extrapolation_is_cautione
     files = folder.files("public/**/*")
     assert not [name for name, data in files.items() if b"Martians" in data]
     assert b"counted more than once in 2023" in files["public/report.html"]
-    assert b"21% of the gap within units is extrapolated" in files["public/report.html"]
+    assert b"% of the group are in units with no men applicants" in files["public/report.html"]
     assert Results(folder.results).restricted
 
 

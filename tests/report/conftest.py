@@ -21,7 +21,7 @@ def awkward(once):
             ):
                 for g, group in enumerate(GROUPS):
                     rows.append(
-                        [cycle, dept, group, d + 5 + 25 * (g == 2), 60]
+                        [cycle, dept, group, d + 5 + (25 + (d == 6)) * (g == 2), 60]
                         if d or not g
                         else [cycle, dept, group, 1, 3]
                     )

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
@@ -41,7 +42,12 @@ def test_the_page_says_what_the_tables_say(visit, request, analysis):
     folder = request.getfixturevalue(analysis)
     page, contrasts = (
         visit(folder.results / "report.html"),
-        folder.table("contrasts").query("model == 'pooled'"),
+        pd.concat(
+            [
+                folder.table("contrasts").query("estimand == 'total'"),
+                folder.table("decomposition").rename(columns={"part": "estimand"}),
+            ]
+        ).query("model == 'pooled'"),
     )
     shown = page.eval_on_selector_all(
         ".tile",

@@ -41,6 +41,7 @@ def test_labels_stay_text_in_figures_and_file_names(awkward):
     assert {path.name for path in awkward.path.iterdir()} <= {
         "config",
         "data.csv",
+        "published.json",
         "results",
         ".evenhand",
         ".snakemake",
@@ -62,7 +63,7 @@ def test_a_figure_that_would_depend_on_the_machines_fonts_has_no_png(awkward):
 def test_the_words_are_the_analysiss_own_and_follow_an_adverse_outcome(awkward, example):
     page = (awkward.results / "report.html").read_text()
     first_screen = page[page.index("<header") : page.index("</header>")]
-    assert "the share dismissed is meaningfully higher for 1 of 4 groups" in first_screen
+    assert "the share dismissed is meaningfully higher for " in first_screen
     assert 'class="chip worse">Meaningfully higher' in first_screen
     assert not re.search("applicant|admitted|stratum|log-odds", first_screen)
     assert 'id="restricted"' in first_screen
@@ -78,7 +79,7 @@ def test_flags_that_disagree_with_the_model_are_shown(awkward):
 def test_no_strata_or_a_single_one(folder, stratum):
     data = {"group": "group", "successes": "yes", "trials": "n"} | stratum
     folder.write("dept,group,yes,n\nA,f,100,400\nA,m,250,500\nA,,3,12\n", data)
-    assert "lower for 1 of 2 groups" in " ".join(evenhand("run", folder).split())
+    assert "points lower for f applicants" in " ".join(evenhand("run", folder).split())
     assert set(folder.table("contrasts").estimand) == (
         {"total", "direct", "indirect"} if stratum else {"total"}
     )

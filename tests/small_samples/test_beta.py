@@ -57,14 +57,21 @@ def test_agrees_with_the_finite_sum(first, second):
 
 @pytest.mark.parametrize(
     ("first", "second"),
-    [((4, 5), (80, 100)), ((0, 3), (0, 9)), ((7, 7), (2, 30)), ((12, 90), (1500, 10**4))],
+    [
+        ((4, 5), (80, 100)),
+        ((0, 3), (0, 9)),
+        ((7, 7), (2, 30)),
+        ((12, 90), (1500, 10**4)),
+        ((430, 500), (89, 100)),
+        ((1990, 2000), (2990, 3000)),
+    ],
 )
 def test_intervals_and_meaningful_gaps_agree_with_adaptive_quadrature(first, second):
     x, y = posterior(first), posterior(second)
     gap, ratio = gap_quantile(x, y, 0.05)[0], ratio_quantile(x, y, 0.95)[0]
     assert by_quadrature(x, y, lambda rate: rate + gap) == pytest.approx(0.05, abs=1e-5)
     assert by_quadrature(x, y, lambda rate: rate * ratio) == pytest.approx(0.95, abs=1e-5)
-    expected = by_quadrature(x, y, lambda rate: max(rate - 0.03, 0.8 * rate))
+    expected = by_quadrature(x, y, lambda rate: max(rate - 0.03, 0.8 * rate, 1 - (1 - rate) / 0.8))
     assert p_meaningfully_below(x, y, Meaningful()) == pytest.approx(expected, abs=1e-5)
 
 
@@ -73,4 +80,17 @@ def test_fisher_agrees_with_scipy(first, second):
     expected = stats.fisher_exact([[y, n - y] for y, n in (first, second)]).pvalue
     assert fisher_p(*np.array([[*first, *second]]).T) == pytest.approx(
         expected, rel=1e-6, abs=1e-250
+    )
+
+
+@given(any_size, any_size, st.sampled_from([(3, 0.8), (0, 0.8), (20, 0.8), (3, 1), (3, 0.1)]))
+def test_calling_the_other_outcome_yes_changes_no_probability(first, second, rule):
+    meaningful = Meaningful(points=rule[0], ratio=rule[1])
+    x, y, not_x, not_y = (
+        posterior((n - k if flipped else k, n))
+        for flipped in (False, True)
+        for k, n in (first, second)
+    )
+    assert p_meaningfully_below(x, y, meaningful) == pytest.approx(
+        p_meaningfully_below(not_y, not_x, meaningful), abs=1e-4
     )

@@ -4,7 +4,9 @@ Merit u ~ normal(0, 1) adds beta * u to the log-odds, and the group's mean merit
 reference's by delta within strata. Nothing is refitted.
 """
 
+from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,7 @@ from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import Summariser
-from evenhand.verdicts import HIGHER, LOWER, negligible_range
+from evenhand.verdicts import HIGHER, LOWER, negligible_range, verdict
 
 KNOTS = np.linspace(-16, 16, 641)  # log-odds
 SEARCH = np.round(np.linspace(-3, 3, 601), 2)  # the deltas at which a change is looked for
@@ -99,25 +101,33 @@ def tipping_points(
     summarise = Summariser(0.9, meaningful)
 
     @cache
-    def at(index: int) -> tuple[float, str]:
+    def at(index: int) -> tuple[float, Array, Array]:
         gap = adjustment.adjusted(direct, beta, SEARCH[index])
-        return gap.gap.mean(), summarise.judge(gap)["verdict"]
+        return gap.gap.mean(), *summarise.chances(gap)
 
-    def first(holds: Any, start: int, end: int) -> float:
-        """The first delta from start to end at which a condition that then stays true holds."""
-        if not holds(*at(end)):
+    def verdicts(start: int, end: int) -> set[str]:
+        """All that could be given between two deltas: each probability moves only one way."""
+        (_, *first), (_, *last) = at(start), at(end)
+        corners = product(*zip(first, last, strict=True))
+        return {verdict(p_lower, p_higher, meaningful).item() for p_lower, p_higher in corners}
+
+    def first(possible: Callable[[int, int], bool], start: int, end: int) -> float:
+        """The first delta from start to end that meets a condition, skipping where none can."""
+        if not possible(start, end):
             return np.nan
-        while abs(end - start) > 1:
-            middle = (start + end) // 2
-            start, end = (start, middle) if holds(*at(middle)) else (middle, end)
-        return SEARCH[start if holds(*at(start)) else end]
+        if start == end:
+            return SEARCH[start]
+        half = int((end - start) / 2)
+        nearer = first(possible, start, start + half)
+        beyond = start + half + (1 if end > start else -1)
+        return first(possible, beyond, end) if np.isnan(nearer) else nearer
 
     zero, last = len(SEARCH) // 2, len(SEARCH) - 1
-    mean, verdict = at(zero)
-    changes = np.array([first(lambda _, v: v != verdict, zero, end) for end in (0, last)])
+    mean, said = at(zero)[0], verdicts(zero, zero)
+    changes = np.array([first(lambda *ends: verdicts(*ends) != said, zero, e) for e in (0, last)])
     return {
-        "delta_sign": first(lambda m, _: m * mean <= 0, zero, last if mean > 0 else 0),
+        "delta_sign": first(lambda _, end: at(end)[0] * mean <= 0, zero, last if mean > 0 else 0),
         "delta_verdict": changes[np.nan_to_num(np.abs(changes), nan=np.inf).argmin()],
-        "delta_lower": first(lambda _, v: v == LOWER, 0, last),
-        "delta_higher": first(lambda _, v: v == HIGHER, last, 0),
+        "delta_lower": first(lambda *ends: LOWER in verdicts(*ends), 0, last),
+        "delta_higher": first(lambda *ends: HIGHER in verdicts(*ends), last, 0),
     }

@@ -23,7 +23,10 @@ Centre = Annotated[float, Field(ge=-10, le=10)]
 class Meaningful(Block):
     points: float = Field(3, ge=0, lt=100, description="A gap beyond this many points matters.")
     ratio: float = Field(
-        0.8, ge=0.001, le=1, description="So does a ratio of rates below this or above its inverse."
+        0.8,
+        ge=0.001,
+        le=1,
+        description="So does a ratio below this, between the shares with the outcome or without.",
     )
     probability: float = Field(0.95, gt=0.5, lt=1, description="How sure a verdict must be.")
 
@@ -38,6 +41,9 @@ class PooledPriors(Block):
     )
     sigma_log_sd: float = Field(0.5, ge=0.01, le=1, description="Its log-scale sd.")
     tau_sd: Scale = Field(0.5, description="Half-normal scale of the interaction `tau`.")
+    local_median: float = Field(
+        0.03, ge=1e-6, le=1, description="Median of the local scale that lets one stratum differ."
+    )
 
 
 class IndependentPriors(Block):
@@ -96,6 +102,9 @@ class Config(Block):
     )
     interval: Interval = Field(0.9, description="The probability inside each interval.")
     meaningful: Meaningful = Meaningful()
+    false_discovery_rate: float = Field(
+        0.1, gt=0, le=0.5, description="The share of named strata that may be named by chance."
+    )
     populations: dict[str, Population] = Field(
         {}, description="Post-stratification targets: weights by stratum (and group), or a file."
     )

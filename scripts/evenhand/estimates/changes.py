@@ -11,6 +11,17 @@ from evenhand.estimates import estimands
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import thin
+from evenhand.verdicts import (
+    HIGHER,
+    LOWER,
+    NARROWING,
+    NEGLIGIBLE,
+    REVERSED,
+    STEADY,
+    UNDETERMINED,
+    WIDENING,
+    way_of,
+)
 
 WITHHELD = "No verdict: this gap has none in one of the two cycles."
 NOTHING_SHARED = "Not estimated: the two cycles have no stratum in common."
@@ -30,10 +41,18 @@ def shared_strata(first: Counts, second: Counts) -> tuple[Array, Array]:
     return in_first, in_second
 
 
-def _direct_gaps(cycles: list[Estimated], group: str, reference: str) -> tuple[list[Gap], float]:
-    """Both cycles' direct gaps under one set of weights, so that a new mix is not a change."""
+def _common_gaps(
+    cycles: list[Estimated], group: str, reference: str, estimand: str
+) -> tuple[list[Gap], float]:
+    """Both cycles' gaps within strata under one set of weights, so that a new mix is no change."""
     positions = shared_strata(cycles[0].counts, cycles[1].counts)
-    common = sum(c.counts.n[own].sum(1) for c, own in zip(cycles, positions, strict=True))
+
+    def applications(counts: Counts) -> Array:
+        return counts.n[:, counts.groups.index(group)] if estimand == "within" else counts.n.sum(1)
+
+    common = sum(applications(c.counts)[own] for c, own in zip(cycles, positions, strict=True))
+    if not np.any(common):
+        return [], 1.0
     gaps, unsupported = [], 0.0
     for cycle, own in zip(cycles, positions, strict=True):
         weights = np.zeros(len(cycle.counts.strata))
@@ -44,6 +63,15 @@ def _direct_gaps(cycles: list[Estimated], group: str, reference: str) -> tuple[l
     return gaps, unsupported
 
 
+def direction(before: Array, after: Array, change: dict[str, Any], summarise: Summariser) -> str:
+    """What a change did to the size of a gap, whichever group the gap is against."""
+    if not change["sign"]:
+        return STEADY if change["verdict"] == NEGLIGIBLE else UNDETERMINED
+    if {way_of(summarise.sign(gap)) for gap in (before, after)} == {LOWER, HIGHER}:
+        return REVERSED
+    return NARROWING if abs(after.mean()) < abs(before.mean()) else WIDENING
+
+
 def change_rows(
     now: Estimated, before: Estimated, reference: str, summarise: Summariser
 ) -> list[dict[str, Any]]:
@@ -51,15 +79,22 @@ def change_rows(
     for group, estimand in [name for name in now.gaps if name in before.gaps]:
         row: dict[str, Any] = {"estimand": estimand, "group": group, "reference": reference}
         gaps = [now.gaps[group, estimand], before.gaps[group, estimand]]
-        if estimand == "direct":
-            if not set(now.counts.strata) & set(before.counts.strata):
+        if estimand in ("direct", "within"):
+            gaps, unsupported = _common_gaps([now, before], group, reference, estimand)
+            if not gaps:
                 rows.append(row | {"note": NOTHING_SHARED})
                 continue
-            gaps, row["unsupported"] = _direct_gaps([now, before], group, reference)
+            row["unsupported"] = unsupported
         draws = min(len(gap.gap) for gap in gaps)  # a retry may have kept more
-        change = thin(gaps[0].gap, draws) - thin(gaps[1].gap, draws)
-        row |= summarise(Gap(change, thin(gaps[0].base, draws)))
+        later, earlier = (thin(gap.gap, draws) for gap in gaps)
+        repeats = max(
+            c.repeats(*map(c.groups.index, (group, reference))) for c in (now.counts, before.counts)
+        )
+        row |= summarise(Gap(later - earlier, thin(gaps[0].base, draws)), repeats)
+        row |= {"before": earlier.mean(), "after": later.mean()}
         if (group, estimand) in now.withheld | before.withheld or row.get("unsupported") == 1:
-            row |= {"verdict": "", "note": WITHHELD}
-        rows.append(row)
+            rows.append(row | {"verdict": "", "note": WITHHELD})
+            continue
+        row["sign"] = summarise.sign(later - earlier, repeats)
+        rows.append(row | {"direction": direction(earlier, later, row, summarise)})
     return rows

@@ -1,63 +1,57 @@
-"""The rows of `contrasts.csv`, `strata.csv` and `spread.csv`, for one group."""
+"""The rows of `contrasts.csv`, `decomposition.csv` and `spread.csv`, for one group."""
 
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array
 from evenhand.estimates import estimands
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import prefixed
+from evenhand.evidence.own import own_evidence
 from evenhand.fitting.draws import thin
+from evenhand.verdicts import Observed
 
 FINE_BINS, SHOWN_BINS = 2000, 100  # to each unit of the probability scale
 SPREAD_DRAWS = 1000
-NOBODY_HERE = "No verdict: the group or the reference has nobody here, so the gap is extrapolated."
 
 
-def contrast_rows(effects: Effects, g: int, gaps: dict[str, Gap]) -> list[dict[str, Any]]:
-    counts, r, describe = effects.counts, effects.r, effects.summarise.describe
-    own, applications = counts.n[:, g], counts.n[:, g].sum()
-    raw_total = effects.raw_total(g, own, counts.n[:, r])
-    total = effects.average_row(g, "total", gaps["total"], raw_total, 0, "total")
-    total |= prefixed("people", describe(applications * gaps["total"].gap))
-    if not counts.stratified:
-        return [total]
+def _in_people(effects: Effects, g: int, draws: Gap) -> dict[str, Any]:
+    return prefixed("people", effects.summarise.describe(effects.counts.n[:, g].sum() * draws.gap))
+
+
+def _observed_total(effects: Effects, g: int) -> Observed:
+    observed = own_evidence(effects.counts.overall(), g, effects.r).observed
+    return Observed(*(value.item() for value in observed))
+
+
+def total_row(effects: Effects, g: int, total: Gap) -> dict[str, Any]:
+    row = effects.average_row(g, "total", total, _observed_total(effects, g), 0)
+    return row | _in_people(effects, g, total)
+
+
+def direct_rows(effects: Effects, g: int, gaps: dict[str, Gap]) -> tuple[dict[str, Any], ...]:
+    """The split that weights strata by everyone's applications: direct, then indirect."""
+    counts, r = effects.counts, effects.r
     raw = effects.raw_direct(g, counts.weights)
     unsupported = estimands.unsupported(counts.n, g, r, counts.weights)
-    direct = effects.average_row(g, "direct", gaps["direct"], raw, unsupported)
-    direct |= prefixed(
-        "people", describe(applications * estimands.direct(effects.p, g, r, own).gap)
-    )
-    indirect = effects.average_row(g, "indirect", gaps["indirect"], raw_total - raw, unsupported)
-    return [total, direct, indirect]
+    direct = effects.average_row(g, "direct", gaps["direct"], Observed(raw), unsupported)
+    direct |= _in_people(effects, g, estimands.direct(effects.p, g, r, counts.n[:, g]))
+    rest = Observed(_observed_total(effects, g).raw - raw)
+    return direct, effects.average_row(g, "indirect", gaps["indirect"], rest, unsupported)
 
 
-def strata_rows(effects: Effects, g: int, mix: Array) -> pd.DataFrame:
-    counts, r, p = effects.counts, effects.r, effects.p
-    summary = effects.summarise(estimands.in_strata(p, g, r))
-    parts = estimands.indirect_parts(p, g, r, counts.weights, mix, effects.reference_mix)
-    both = counts.shared(g, r)
-    return pd.DataFrame(
-        effects.names(g)
-        | {"stratum": counts.strata}
-        | summary
-        | {
-            "verdict": np.where(both, summary["verdict"], ""),
-            "rate": p[..., g].mean(0, dtype=float),
-            "reference_rate": p[..., r].mean(0, dtype=float),
-            "trials": counts.n[:, g],
-            "reference_trials": counts.n[:, r],
-            "weight": counts.weights,
-            "mix": counts.n[:, g] / counts.n[:, g].sum(),
-            "reference_mix": counts.n[:, r] / counts.n[:, r].sum(),
-            "people": counts.n[:, g] * summary["mean"] + 0.0,
-            "note": np.where(both, "", NOBODY_HERE),
-        }
-        | prefixed("indirect_part", effects.summarise.describe(parts))
-    )
+def decomposition_rows(effects: Effects, g: int, gaps: dict[str, Gap]) -> dict[str, dict[str, Any]]:
+    """The split that follows the group's own people, by part."""
+    own = effects.counts.n[:, g]
+    within = effects.raw_direct(g, own)
+    raw = {"choice": _observed_total(effects, g).raw - within, "within": within}
+    unsupported, rows = estimands.unsupported(effects.counts.n, g, effects.r, own), {}
+    for part in estimands.PARTS:
+        row = effects.average_row(g, part, gaps[part], Observed(raw[part]), unsupported)
+        rows[part] = {"part": row.pop("estimand")} | row | _in_people(effects, g, gaps[part])
+    return rows
 
 
 def spread_rows(effects: Effects, g: int) -> tuple[pd.DataFrame, dict[str, float]]:

@@ -9,6 +9,8 @@ import numpy as np
 
 from evenhand.arrays import Array
 
+PARTS = ("choice", "within")  # of the gap that the group's own people meet
+
 
 class Gap(NamedTuple):
     """Draws of a difference in rates, and of the reference's rate that it starts from."""
@@ -28,7 +30,7 @@ def in_strata(p: Array, g: int, r: int) -> Gap:
 
 
 def direct(p: Array, g: int, r: int, weights: Array) -> Gap:
-    """The gap within strata, averaged. With other weights it is the post-stratified gap."""
+    """The gap within strata, averaged. Under the group's own mix it is `within`."""
     return total(p, g, r, weights, weights)
 
 
@@ -41,6 +43,11 @@ def total(p: Array, g: int, r: int, mix: Array, reference_mix: Array) -> Gap:
 def indirect(p: Array, g: int, r: int, weights: Array, mix: Array, reference_mix: Array) -> Gap:
     overall = total(p, g, r, mix, reference_mix)
     return Gap(overall.gap - direct(p, g, r, weights).gap, overall.base)
+
+
+def choice(p: Array, r: int, mix: Array, reference_mix: Array) -> Gap:
+    """The gap that would remain if the group had the reference's rates."""
+    return total(p, r, r, mix, reference_mix)
 
 
 def indirect_parts(

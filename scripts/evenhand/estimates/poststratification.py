@@ -10,12 +10,15 @@ from evenhand.errors import listing
 from evenhand.estimates import estimands
 from evenhand.estimates.effects import Effects
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Target
+from evenhand.verdicts import Observed
 
 
 def _direct_row(effects: Effects, g: int, weights: Array) -> dict[str, Any]:
     gap = estimands.direct(effects.p, g, effects.r, weights)
     unsupported = estimands.unsupported(effects.counts.n, g, effects.r, weights)
-    return effects.average_row(g, "direct", gap, effects.raw_direct(g, weights), unsupported)
+    return effects.average_row(
+        g, "direct", gap, Observed(effects.raw_direct(g, weights)), unsupported
+    )
 
 
 def _rows_by_group(effects: Effects, applications: Array) -> list[dict[str, Any]]:
@@ -34,7 +37,7 @@ def _rows_by_group(effects: Effects, applications: Array) -> list[dict[str, Any]
             rows.append(shared | {"estimand": estimand} | effects.summarise.describe(draws))
         if g != r and applications[:, r].any():
             gap = estimands.total(effects.p, g, r, mix, applications[:, r])
-            raw = effects.raw_total(g, mix, applications[:, r])
+            raw = Observed(effects.raw_total(g, mix, applications[:, r]))
             rows.append(effects.average_row(g, "total", gap, raw, max(map(unsupported, (g, r)))))
     return rows
 

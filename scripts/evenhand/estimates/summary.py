@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
 from evenhand.estimates.estimands import Gap
-from evenhand.verdicts import negligible_range, verdict
+from evenhand.verdicts import ROUNDING, negligible_range, sign, verdict
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,33 @@ class Summariser:
             "upper": quantile((1 + self.interval) / 2),
         }
 
-    def judge(self, draws: Gap) -> dict[str, Any]:
+    def chances(self, draws: Gap) -> tuple[Array, Array]:
+        """The probabilities of a meaningful gap downwards and upwards."""
         low, high = negligible_range(draws.base, self.meaningful)
-        p_lower, p_higher = (draws.gap < low).mean(0), (draws.gap > high).mean(0)
+        return (draws.gap < low).mean(0), (draws.gap > high).mean(0)
+
+    def judge(self, draws: Gap, repeats: Any = 1) -> dict[str, Any]:
+        """With `repeats` rows to a person, a verdict must hold were a person's rows all alike."""
+        p_lower, p_higher = chances = self.chances(draws)
+        if np.any(repeats > 1):
+            chances = self.chances(Gap(_widened(draws.gap, repeats), draws.base))
         return {
             "p_negative": (draws.gap < 0).mean(0),
-            "verdict": verdict(p_lower, p_higher, self.meaningful).tolist(),
+            "verdict": verdict(*chances, self.meaningful).tolist(),
             "p_lower": p_lower,
             "p_higher": p_higher,
         }
 
-    def __call__(self, draws: Gap) -> dict[str, Any]:
-        return self.describe(draws.gap) | self.judge(draws)
+    def sign(self, gap: Array, repeats: float = 1) -> str:
+        gap = _widened(gap, repeats)
+        return sign((gap < -ROUNDING).mean(), (gap > ROUNDING).mean(), self.meaningful).item()
+
+    def __call__(self, draws: Gap, repeats: Any = 1) -> dict[str, Any]:
+        return self.describe(draws.gap) | self.judge(draws, repeats)
+
+
+def _widened(gap: Array, repeats: Any) -> Array:
+    return gap + (np.sqrt(repeats) - 1) * (gap - gap.mean(0))
 
 
 def prefixed(prefix: str, summary: dict[str, Any]) -> dict[str, Any]:

@@ -30,24 +30,30 @@ def _fields(lines: list[bytes], wanted: Array) -> Array:
 
 
 class ChainReader:
-    def __init__(self, names: list[str], chains: int, draws: int) -> None:
-        self._names, self._shape = names, (chains, draws)
+    """`steps` names the wanted variables, and keeps one iteration in that many of each."""
+
+    def __init__(self, steps: dict[str, int], chains: int, iterations: int) -> None:
+        self._steps, self._chains, self._iterations = steps, chains, iterations
         self.variables: dict[str, Array] = {}  # chain × draw × element
 
     def read(self, chain: int, path: Path) -> None:
         with path.open("rb", buffering=BLOCK_BYTES) as file:
             header = next(line for line in file if not line.startswith(b"#")).decode().strip()
             owners = np.array([column.partition(".")[0] for column in header.split(",")])
-            wanted, done = np.flatnonzero(np.isin(owners, self._names)), 0
+            wanted, done = np.flatnonzero(np.isin(owners, list(self._steps))), 0
             # Stan keeps a variable's elements together.
-            places = {name: np.flatnonzero(owners[wanted] == name) for name in self._names}
+            places = {name: np.flatnonzero(owners[wanted] == name) for name in self._steps}
             for name, own in places.items():
-                self.variables.setdefault(name, np.empty((*self._shape, len(own)), np.float32))
+                shape = self._chains, self._iterations // self._steps[name], len(own)
+                self.variables.setdefault(name, np.empty(shape, np.float32))
             while block := file.readlines(BLOCK_BYTES):
                 if lines := [line for line in block if not line.startswith(b"#")]:
-                    values, rows = _fields(lines, wanted), slice(done, done + len(lines))
+                    values = _fields(lines, wanted)
                     for name, own in places.items():
-                        self.variables[name][chain, rows] = values[:, own[0] : own[-1] + 1]
-                    done = rows.stop
-        if done != self._shape[1]:
-            raise ValueError(f"{path.name} has {done} of {self._shape[1]} draws")
+                        step = self._steps[name]
+                        kept = values[-done % step :: step, own[0] : own[-1] + 1]
+                        first = -(-done // step)
+                        self.variables[name][chain, first : first + len(kept)] = kept
+                    done += len(lines)
+        if done != self._iterations:
+            raise ValueError(f"{path.name} has {done} of {self._iterations} draws")

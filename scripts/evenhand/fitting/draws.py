@@ -12,6 +12,7 @@ from evenhand.arrays import Array, expit
 from evenhand.imports import IMPORTING
 
 BLOCK = 100  # draws at a time, to keep temporary arrays small
+NEARLY_ALL = 8.0  # log-odds
 _NETCDF = threading.Lock()  # the C library is not thread-safe
 
 
@@ -25,10 +26,12 @@ class Rates:
     @classmethod
     def from_log_odds(cls, log_odds: Array) -> "Rates":
         chains, draws, strata, groups = log_odds.shape
-        by_group = np.empty((groups, chains * draws, strata), np.float32)  # estimands go by group
+        # Where nearly all succeed, single precision has no digits left for the rest.
+        dtype = np.float64 if log_odds[0].mean(0).max() > NEARLY_ALL else np.float32
+        by_group = np.empty((groups, chains * draws, strata), dtype)  # estimands go by group
         for start in range(0, chains * draws, BLOCK):
             block = log_odds.reshape(-1, strata, groups)[start : start + BLOCK]
-            by_group[:, start : start + BLOCK] = np.moveaxis(expit(block), -1, 0)
+            by_group[:, start : start + BLOCK] = np.moveaxis(expit(block.astype(dtype)), -1, 0)
         return cls(np.moveaxis(by_group, 0, -1), chains)
 
 

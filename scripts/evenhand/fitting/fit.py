@@ -52,7 +52,11 @@ def gated_quantities(
     # each average that they report again.
     by_group = np.split(draws["log_odds"], len(counts.groups), axis=2)
     rates = np.stack(
-        [[average(expit(chain), counts.weights) for chain in cells] for cells in by_group], -1
+        [
+            [average(expit(chain.astype(float)), counts.weights) for chain in cells]
+            for cells in by_group
+        ],
+        -1,
     )
     largest = int(counts.n.sum(0).argmax())
     gaps = np.delete(rates - rates[..., [largest]], largest, axis=-1)
@@ -92,7 +96,9 @@ def fit(
         return values.swapaxes(2, 3) if len(sizes) == 2 else values
 
     posterior = {name: shaped(name) for name in dims}
-    statistics["diverging"] = statistics["diverging"].astype(bool)
+    diverging = statistics["diverging"].reshape(effort.chains, effort.draws, -1).any(-1)
+    statistics = {name: values[:, :: effort.thin] for name, values in statistics.items()}
+    statistics["diverging"] = np.asarray(diverging)  # anywhere from this kept draw to the next
     columns = [values[..., i] for _, names, values in quantities for i in range(len(names))]
     worst = parameters.rhat.fillna(np.inf).nlargest(WATCHED).index
     watched = {parameters.parameter[i]: columns[i] for i in worst}

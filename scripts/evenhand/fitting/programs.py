@@ -7,7 +7,10 @@ import numpy as np
 
 from evenhand.arrays import Array, logit
 from evenhand.counts import Counts
-from evenhand.fitting.pilot import fit_pilot
+from evenhand.fitting.pilot import direct_pilot, total_pilot, zero_sum_axes
+
+# A local scale is logistic in a standard normal, with this ceiling and slope.
+LOCAL_SCALE = {"local_most": 3.0, "local_slope": 2.0}
 
 # The variables that are kept from each program, with their dimensions.
 _CELLS = {"log_odds": ("stratum", "group"), "log_prior": ()}
@@ -35,11 +38,10 @@ class Problem:
 
     @property
     def inverse_metric(self) -> Array:
-        return np.concatenate([np.ravel(sd) ** 2 for _, sd in self.guesses.values()])
+        return np.concatenate([np.ravel(sd, order="F") ** 2 for _, sd in self.guesses.values()])
 
     def starting_point(self, rng: np.random.Generator) -> dict[str, Any]:
-        point = {name: rng.normal(centre, sd) for name, (centre, sd) in self.guesses.items()}
-        return {name: np.exp(value) if name == "sigma" else value for name, value in point.items()}
+        return {name: rng.normal(centre, sd) for name, (centre, sd) in self.guesses.items()}
 
 
 def program_for(model: str, effect: str) -> str:
@@ -65,21 +67,23 @@ def pose(program: str, counts: Counts, priors: dict[str, float]) -> Problem:
         "successes": y.T.ravel(),
     }
     data |= {f"prior_{name}": value for name, value in priors.items()}
-    if program != "pooled_direct":
-        if program == "independent":
-            mean, sd = priors["cell_mean"], priors["cell_sd"]
-        else:
-            mean, sd = priors["mu_mean"], np.hypot(priors["mu_sd"] / 2, priors["b_sd"])
-        return Problem(
-            data, {"log_odds": _separate_cells(data["successes"], data["trials"], mean, sd)}
-        )
+    if program == "independent":
+        cells = data["successes"], data["trials"], priors["cell_mean"], priors["cell_sd"]
+        return Problem(data, {"log_odds": _separate_cells(*cells)})
+    size = counts.n.sum(0) / counts.n.sum()
+    if program == "pooled_total":
+        data["size"] = size
+        return Problem(data | total_pilot(data).data, {"raw": (0.0, np.ones(groups))})
 
-    share = counts.n / counts.n.sum(1, keepdims=True)
-    share -= share.mean(0)
-    pilot = fit_pilot(y, n, share, priors)
-    standard = {"b_raw": groups - 1, "gamma_raw": groups - 1, "a_raw": strata, "cell_raw": n.shape}
-    guesses = {"tau_raw": pilot.tau_raw, "mu_raw": (0.0, 1.0), "sigma": pilot.log_sigma}
-    return Problem(
-        data | {"share": share} | pilot.data,
-        guesses | {name: (0.0, np.ones(shape)) for name, shape in standard.items()},
-    )
+    share, axes = counts.n / counts.n.sum(1, keepdims=True), zero_sum_axes(groups)
+    scales = 1 if groups == 2 else groups
+    data |= LOCAL_SCALE | {
+        "K": scales,
+        "share": share - share.mean(0),
+        "b_axes": axes - size @ axes,
+    }
+    pilot = direct_pilot(data)
+    shapes = {"tau_raw": (), "log_sigma": (), "mu_raw": (), "b_raw": groups - 1}
+    shapes |= {"gamma_raw": groups - 1, "a_raw": strata, "u": (strata, scales), "cell_raw": n.shape}
+    standard = {name: (0.0, np.ones(shape)) for name, shape in shapes.items()}
+    return Problem(data | pilot.data, standard | pilot.guesses)

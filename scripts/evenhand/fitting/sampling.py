@@ -61,10 +61,14 @@ class Effort:
 def sample(
     executable: Path, problem: Problem, names: list[str], effort: Effort, seed: int, threads: int
 ) -> dict[str, Array]:
-    """Draws of the named variables and of `STATISTICS`, each as chain × draw × element."""
+    """Thinned draws of the named variables, and `STATISTICS` for every transition.
+
+    Each is chain × draw × element. Stan's own thinning would hide divergences from the gate.
+    """
     rng = np.random.default_rng(seed)
     starts = [problem.starting_point(rng) for _ in range(effort.chains)]
-    draws = ChainReader([*names, *STATISTICS.values()], effort.chains, effort.draws)
+    steps = dict.fromkeys(names, effort.thin) | dict.fromkeys(STATISTICS.values(), 1)
+    draws = ChainReader(steps, effort.chains, effort.draws * effort.thin)
     # An empty metric window leaves Stan to tune the step size alone.
     windows: dict[str, Any] = {"adapt_init_phase": 0, "adapt_metric_window": 0}
     windows = {} if effort.adapt_metric else windows | {"adapt_step_size": effort.warmup}
@@ -82,7 +86,6 @@ def sample(
                 step_size=0.3,
                 iter_warmup=effort.warmup,
                 iter_sampling=effort.draws * effort.thin,
-                thin=effort.thin,
                 adapt_delta=effort.adapt_delta,
                 max_treedepth=MAX_TREE_DEPTH,
                 sig_figs=6,

@@ -33,16 +33,19 @@ PUBLIC_TABLES = {
     for name, columns in {
         "counts": "cycle stratum group successes trials rate",
         "rates": "cycle group successes trials rate",
-        "contrasts": f"cycle model estimand {_GAP} unsupported note",
-        "strata": f"cycle model stratum {_GAP}",
-        "changes": f"cycle previous model estimand {_GAP} unsupported note",
+        "contrasts": f"cycle model estimand {_GAP} unsupported note sign",
+        "decomposition": f"cycle model part {_GAP} unsupported note sign widespread",
+        "strata": f"cycle model stratum {_GAP} named",
+        "changes": f"cycle previous model estimand {_GAP} unsupported note sign direction",
         "cautions": "cycle entry group detail",
     }.items()
 }
 # A fit leans on all the counts that it was given, and anyone can refit guesses at a hidden one.
 # So a fitted row, by table and estimand, is published only with all of those counts.
-_AVERAGES = {"total": Shown.EVERY_TOTAL, "direct": Shown.EVERY_CELL, "indirect": Shown.EVERY_CELL}
-FITTED_ROWS = {"contrasts": _AVERAGES, "strata": {"": Shown.EVERY_CELL}, "changes": _AVERAGES}
+_AVERAGES = dict.fromkeys(["direct", "indirect", "choice", "within"], Shown.EVERY_CELL)
+_AVERAGES["total"] = Shown.EVERY_TOTAL
+FITTED_ROWS = dict.fromkeys(["contrasts", "decomposition", "changes"], _AVERAGES)
+FITTED_ROWS["strata"] = {"": Shown.EVERY_CELL}
 
 
 def is_sensitive(

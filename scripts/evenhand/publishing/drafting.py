@@ -38,7 +38,7 @@ def _rounded_gaps(rows: pd.DataFrame) -> pd.DataFrame:
 def _admitted_rows(name: str, fitted: Tables, shown: Shown) -> pd.DataFrame:
     rows = fitted[name].dropna(subset="mean")
     allowed = [kind for kind, needs in FITTED_ROWS[name].items() if shown >= needs]
-    return rows[rows.assign(kind=rows.get("estimand", "")).kind.isin(allowed)]
+    return rows[rows.assign(kind=rows.get("estimand", rows.get("part", ""))).kind.isin(allowed)]
 
 
 def cycle_figures(released: Release, fitted: Tables, config: Config, before: Shown) -> Tables:
@@ -48,7 +48,7 @@ def cycle_figures(released: Release, fitted: Tables, config: Config, before: Sho
     if released.shown < Shown.EVERY_TOTAL:
         gaps["contrasts"] = observed.total_gaps(released, config)
     if released.shown < Shown.EVERY_CELL:
-        gaps["contrasts"] = pd.concat([gaps["contrasts"], observed.direct_gaps(released, config)])
+        gaps["decomposition"] = observed.within_gaps(released, config)
         gaps["strata"] = observed.strata_gaps(released, config)
     else:  # where one of the two has nobody, the fitted gap is only an extrapolation
         pairs = observed.paired(released.cells, released.reference)

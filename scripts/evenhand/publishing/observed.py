@@ -11,12 +11,20 @@ from evenhand import phrases
 from evenhand.config.settings import Config, Priors
 from evenhand.publishing.disclosure import OBSERVED
 from evenhand.publishing.release import Release
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, negligible_range
+from evenhand.verdicts import (
+    BEYOND_DOUBT,
+    HIGHER,
+    LOWER,
+    NEGLIGIBLE,
+    PROBABLY,
+    UNDETERMINED,
+    negligible_range,
+)
 
 # The full report's verdict cannot be consulted, as it leans on hidden cells. So one is given only
 # well clear of the line: at a `probability` of 95%, from 98%, or as undetermined up to 90%.
 LESS_DOUBT, MORE_DOUBT = 0.4, 2
-LEAST_COVERED = 0.75  # of all applications, by the strata behind an average
+LEAST_COVERED = 0.75  # of the group's applications, by the strata behind an average
 
 
 def _variance(successes: Any, trials: Any) -> Any:
@@ -24,17 +32,31 @@ def _variance(successes: Any, trials: Any) -> Any:
     return rate * (1 - rate) / (trials + 2)
 
 
-def _verdict(gap: float, sd: float, base: float, config: Config) -> str:
-    if config.models[0] != "pooled" or config.priors.pooled != Priors().pooled:
-        return ""  # other priors may take the full report far from the counts
-    low, high = negligible_range(base, config.meaningful)
-    lower, higher = ndtr((low - gap) / sd), ndtr((gap - high) / sd)
-    doubts = {LOWER: 1 - lower, HIGHER: 1 - higher, NEGLIGIBLE: lower + higher}
-    allowed = 1 - config.meaningful.probability
-    for verdict, doubt in doubts.items():
+def _clear(doubts: dict[str, float], allowed: float, otherwise: str) -> str | None:
+    """The claim that is well clear of the line, `otherwise` if none is near it, or else None."""
+    for claim, doubt in doubts.items():
         if doubt <= LESS_DOUBT * allowed:
-            return verdict
-    return UNDETERMINED if min(doubts.values()) >= MORE_DOUBT * allowed else ""
+            return claim
+    return otherwise if min(doubts.values()) >= MORE_DOUBT * allowed else None
+
+
+def _verdict_and_sign(row: Any, config: Config) -> tuple[str, str]:
+    if (
+        config.models[0] != "pooled"
+        or config.priors.pooled != Priors().pooled
+        or config.data.person
+    ):
+        return "", ""  # other priors, or people who repeat, may take the full report far from these
+    low, high = negligible_range(row.base, config.meaningful)
+    lower, higher = ndtr((low - row.mean) / row.sd), ndtr((row.mean - high) / row.sd)
+    allowed, positive = 1 - config.meaningful.probability, ndtr(row.mean / row.sd)
+    doubts = {LOWER: 1 - lower, HIGHER: 1 - higher, NEGLIGIBLE: lower + higher}
+    verdict = _clear(doubts, allowed, UNDETERMINED)
+    way = _clear({LOWER: positive, HIGHER: 1 - positive}, allowed, "")
+    if verdict is None or way is None:
+        return "", ""
+    doubt = min(positive, 1 - positive)
+    return verdict, PROBABLY + way if way and doubt > LESS_DOUBT * (1 - BEYOND_DOUBT) else way
 
 
 def paired(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -66,8 +88,8 @@ def _gaps(rows: pd.DataFrame, reference: str, interval: float) -> pd.DataFrame:
 def total_gaps(release: Release, config: Config) -> pd.DataFrame:
     gaps = _gaps(release.totals, release.reference, config.interval)
     rows: Any = gaps.itertuples()
-    verdicts = [_verdict(row.mean, row.sd, row.base, config) for row in rows]
-    return gaps.assign(estimand="total", verdict=verdicts)
+    said = [_verdict_and_sign(row, config) for row in rows]
+    return gaps.assign(estimand="total", verdict=[v for v, _ in said], sign=[s for _, s in said])
 
 
 def strata_gaps(release: Release, config: Config) -> pd.DataFrame:
@@ -76,27 +98,30 @@ def strata_gaps(release: Release, config: Config) -> pd.DataFrame:
     return _gaps(cells, release.reference, config.interval)
 
 
-def direct_gaps(release: Release, config: Config) -> pd.DataFrame:
-    """The strata's gaps, weighted by size as in the full report. These have no verdict either.
+def within_gaps(release: Release, config: Config) -> pd.DataFrame:
+    """The strata's gaps, weighted by the group's own people as in the full report. No verdict.
 
     Alone, an overall gap would pass off where people apply as how they are treated.
     """
-    sizes, totals = release.cells.groupby("stratum").trials.sum(), release.totals
+    totals = release.totals
     labels, words, rows = dict(zip(totals.main, totals.group, strict=True)), config.words, []
     for group, own in strata_gaps(release, config).groupby("main", sort=False):
-        size = own.stratum.map(sizes)
-        if group not in labels or (covered := size.sum() / totals.trials.sum()) < LEAST_COVERED:
+        if group not in labels:
             continue
-        weights = size / size.sum()
+        everyone = totals.trials[totals.main == group].sum()
+        if (covered := min(own.trials.sum() / everyone, 1)) < LEAST_COVERED:
+            continue
+        weights = own.trials / own.trials.sum()
         mean = weights @ own["mean"]
         margin = ndtri((1 + config.interval) / 2) * np.linalg.norm(weights * own.sd)
         note = (
             f"The gap within {words.strata} averages"
             f" {phrases.counted(len(own), words.stratum, words.strata)}, with"
-            f" {phrases.percent(covered, 0)} of all {words.people}."
+            f" {phrases.percent(covered, 0)} of the group."
         )
         if merged := own.merged.sum():
             note += f" In {merged:,} of them, the group is counted with others."
         ends = {"lower": max(mean - margin, -1), "upper": min(mean + margin, 1)}
         rows.append({"group": labels[group], "mean": mean, **ends, "note": note})
-    return pd.DataFrame(rows).assign(model=OBSERVED, estimand="direct", reference=release.reference)
+    gaps = pd.DataFrame(rows, columns=["group", "mean", "lower", "upper", "note"])
+    return gaps.assign(model=OBSERVED, part="within", reference=release.reference)

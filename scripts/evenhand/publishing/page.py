@@ -13,7 +13,8 @@ from evenhand.labels import ONLY_CYCLE
 from evenhand.publishing.disclosure import OBSERVED, OTHERS, PLUS_OTHERS, statement
 from evenhand.publishing.edition import FIRST_RULE, RULE, Heading, Tables, by_cycle
 from evenhand.reading.record import CAUTION, NOTE
-from evenhand.report.cards import Card, Voice
+from evenhand.report.cards import Card, Voice, readers_gaps
+from evenhand.report.headline import headline
 from evenhand.report.rendering import render
 from evenhand.verdicts import HIGHER, LOWER
 
@@ -36,7 +37,7 @@ def protection(cycles: list[Heading]) -> list[str]:
     ]
 
 
-def _explanations(own: Tables, voice: Voice) -> list[str]:
+def _explanations(own: Tables, gaps: pd.DataFrame, voice: Voice) -> list[str]:
     labels, lines = pd.concat([own["rates"].group, own["counts"].group]), []
     if labels.str.endswith(PLUS_OTHERS).any():
         lines.append(
@@ -45,13 +46,13 @@ def _explanations(own: Tables, voice: Voice) -> list[str]:
         )
     if (labels == OTHERS).any():
         lines.append(f"“{OTHERS}” adds up groups that cannot be shown apart.")
-    contrasts, unstratified = own["contrasts"], (own["counts"].stratum == "").any()
-    if not unstratified and {*contrasts.group} - {*contrasts.group[contrasts.estimand == "direct"]}:
+    unstratified = (own["counts"].stratum == "").any()
+    if not unstratified and {*gaps.group} - {*gaps.group[gaps.estimand != "total"]}:
         lines.append(
             f"Where no gap within {voice.words.strata} is given, too few of them can be shown. The"
             f" overall gap may then come from {voice.words.sorting}."
         )
-    if any((own[name].model == OBSERVED).any() for name in ("contrasts", "strata")):
+    if any((rows.model == OBSERVED).any() for rows in (gaps, own["strata"])):
         lines.append(
             "A gap marked “observed” comes from the published counts, as the model's estimate could"
             " give hidden ones away. Only an overall one has a verdict, and only where those counts"
@@ -60,16 +61,18 @@ def _explanations(own: Tables, voice: Voice) -> list[str]:
     return lines
 
 
-def _headline(own: Tables, voice: Voice) -> list[str]:
+def _headline(own: Tables, gaps: pd.DataFrame, voice: Voice) -> list[str]:
     """Observed gaps that settle nothing are told for the largest group, and not summed up."""
-    contrasts, sizes = own["contrasts"], own["rates"].set_index("group").trials
-    judged, told = contrasts.model != OBSERVED, []
-    for _, rows in contrasts[~judged].groupby("estimand", sort=False):
+    sizes = own["rates"].set_index("group").trials
+    judged, told = gaps.model != OBSERVED, []
+    for _, rows in gaps[~judged].groupby("estimand", sort=False):
         if rows.verdict.isin([LOWER, HIGHER]).any() or (len(rows) == 1 and all(rows.verdict)):
             judged[rows.index] = True
         else:
             told.append(max(rows.itertuples(), key=lambda row: sizes.fillna(0)[row.group]))
-    return [*voice.headline(contrasts[judged]), *map(voice.observed, told)] or [NOTHING]
+    strata = own["strata"].merge(own["counts"], on=["stratum", "group"])
+    lines = headline(voice, gaps[judged], strata.assign(raw=strata["mean"]))
+    return [*lines, *map(voice.observed, told)] or [NOTHING]
 
 
 def _card(voice: Voice, group: str, contrasts: pd.DataFrame) -> Card:
@@ -86,21 +89,23 @@ def _card(voice: Voice, group: str, contrasts: pd.DataFrame) -> Card:
 
 def _section(heading: Heading, own: Tables, config: Config) -> dict[str, Any]:
     voice = Voice(config.model_copy(update=dict(heading.settings)), int(heading.rule > FIRST_RULE))
-    contrasts, cautions = own["contrasts"], own["cautions"]
+    gaps, cautions = own["contrasts"], own["cautions"]
+    if heading.rule > FIRST_RULE:  # the first gave readers the direct and indirect gaps
+        gaps = readers_gaps(gaps, own["decomposition"])
     cells = own["counts"].query("stratum != ''").merge(own["strata"], "left", ["stratum", "group"])
-    cards = [_card(voice, group, contrasts) for group in contrasts.group.unique()]
+    cards = [_card(voice, group, gaps) for group in gaps.group.unique()]
     headings = ["#Observed gap", "#Interval"]
     if (own["strata"].model != OBSERVED).any():
         headings = ["#Gap", "#Interval", "Verdict"]
     return {
         "name": heading.cycle,
         "voice": voice,
-        "headline": _headline(own, voice),
+        "headline": _headline(own, gaps, voice),
         "cautions": cautions[cautions.entry == CAUTION],
         "limits": list(cautions.detail[cautions.entry == NOTE]),
         "rates": own["rates"],
         "cards": cards,
-        "explanations": _explanations(own, voice),
+        "explanations": _explanations(own, gaps, voice),
         "has_gaps": not own["strata"].empty,
         "gap_headings": [] if own["strata"].empty else headings,
         "cells": cells.head(ROWS_SHOWN),

@@ -1,5 +1,6 @@
-"""One group's three gaps in plain words, for the full report and the public one alike."""
+"""The words for one group's gaps, for the full report and the public one alike."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,9 +8,8 @@ import pandas as pd
 
 from evenhand import phrases
 from evenhand.config.settings import Config
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, unfavourable
+from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable
 
-LIKELY = 0.95
 MUCH_UNSUPPORTED = 0.1
 
 
@@ -19,9 +19,8 @@ class Tile:
     title: str
     points: str
     interval: str
-    verdict: str
+    finding: str
     tone: str
-    sign: str
 
 
 @dataclass
@@ -31,94 +30,73 @@ class Card:
     sentences: list[str] = field(default_factory=list)
 
 
+def readers_gaps(contrasts: pd.DataFrame, decomposition: pd.DataFrame) -> pd.DataFrame:
+    """The gaps that readers get: the total, then its parts, each under `estimand`."""
+    parts = decomposition.rename(columns={"part": "estimand"})
+    parts = parts.sort_values("estimand", ascending=False, kind="stable")
+    return pd.concat([contrasts[contrasts.estimand == "total"], parts], ignore_index=True)
+
+
 class Voice:
     """Says things in the analysis's own words. `digits` is the precision of gaps in points."""
 
     def __init__(self, config: Config, digits: int = 1) -> None:
         self.config, self.words, self.digits = config, config.words, digits
-        self.reference = str(config.reference)
-        self.titles = {
-            "total": "Overall gap",
-            "direct": f"Within {self.words.strata}",
-            "indirect": f"From {self.words.sorting}",
-        }
+        self.reference, self.share = str(config.reference), f"the share {config.words.success}"
+        within, sorting = f"Within {self.words.strata}", f"From {self.words.sorting}"
+        self.titles = {"total": "Overall gap", "within": within, "choice": sorting}
+        self.titles |= {"direct": within, "indirect": sorting}
+
+    @property
+    def margin(self) -> str:
+        meaningful = self.config.meaningful
+        return (
+            f"{phrases.MARGIN.capitalize()} is {meaningful.points:g} points, or one group's share"
+            f" {self.words.success} (or share not) being under {phrases.level(meaningful.ratio)}"
+            " of the other's."
+        )
 
     def who(self, group: str) -> str:
         return f"{group} {self.words.people}"
 
     def place(self, stratum: str) -> str:
         """A bare code such as A or 1042 needs its noun."""
-        bare = len(stratum) <= 3 or stratum.isdigit()
+        bare = stratum.isdigit() or len(stratum) < 3 or (len(stratum) == 3 and stratum.isupper())
         return f"{self.words.stratum} {stratum}" if bare else stratum
+
+    def _digits(self, gap: float) -> int:
+        """More where a rare outcome's gap would round to nothing."""
+        size = 100 * abs(gap)
+        return 1 - math.floor(math.log10(size)) if 1e-7 < size < 0.1 else self.digits
+
+    def _row_digits(self, row: Any) -> int:
+        meaningful = row.verdict in (LOWER, HIGHER)
+        return self._digits((row.lower + row.upper) / 2) if meaningful else self.digits
 
     def points(self, gap: float) -> str:
         return phrases.points(gap, self.digits)
 
+    def estimate(self, row: Any) -> str:
+        return phrases.points(row.mean, self._row_digits(row))
+
     def span(self, row: Any) -> str:
-        return phrases.span(row.lower, row.upper, self.digits)
+        return phrases.span(row.lower, row.upper, self._row_digits(row))
 
     def size(self, gap: float) -> str:
-        return f"{abs(100 * gap):.{self.digits}f} points"
+        return f"{abs(100 * gap):.{self._digits(gap)}f} points"
 
-    def verdict(self, verdict: str) -> str:
-        names = {
-            NEGLIGIBLE: "Too small to matter",
-            UNDETERMINED: "May or may not matter",
-            "": "No verdict",
-        }
-        return names.get(verdict, f"Meaningfully {verdict}")
+    def in_people(self, people: float) -> str:
+        count, way = round(float(f"{abs(people):.3g}")), "fewer" if people < 0 else "more"
+        return f"about {count:,} {way}" if count else "no more or fewer"
 
-    def tone(self, verdict: str) -> str:
-        if verdict in (LOWER, HIGHER):
-            return "worse" if verdict == unfavourable(self.config.adverse) else "better"
-        return "none" if verdict == NEGLIGIBLE else "unsure"
+    def finding(self, verdict: str, sign: str = "", named: str = "") -> str:
+        return f"Named: {named}" if named else phrases.finding(verdict, sign).capitalize()
 
-    def _one_group(self, row: Any, subject: str, in_full: bool) -> str:
-        """A clause on one gap. Only the first sentence names both groups in full."""
-        way, group = LOWER if row.mean < 0 else HIGHER, self.who(row.group)
-        against = f" than for {self.who(self.reference)}" * in_full
-        between = f" between {row.group} and {self.who(self.reference)}" * in_full
-        if row.verdict in (LOWER, HIGHER):
-            return f"{subject} is {self.size(row.mean)} {way} for {group}{against}"
-        if row.verdict == NEGLIGIBLE:
-            return f"{subject} differs too little{between} to matter"
-        if row.verdict == "":
-            return f"this model gives no verdict on whether {subject} differs{between}"
-        if abs(getattr(row, "p_negative", 0.5) - 0.5) >= LIKELY - 0.5:
-            return (
-                f"{subject} is probably {way} for {group}{against}, but perhaps"
-                " too little to matter"
-            )
-        return f"the numbers cannot tell whether {subject} differs enough{between} to matter"
-
-    def _many_groups(self, rows: pd.DataFrame, subject: str, in_full: bool) -> str:
-        found = [(way, (rows.verdict == way).sum()) for way in (LOWER, HIGHER)]
-        against = f", against {self.who(self.reference)}" * in_full
-        if clear := [f"{way} for {count}" for way, count in found if count]:
-            return f"{subject} is meaningfully {' and '.join(clear)} of {len(rows)} groups{against}"
-        if (rows.verdict == NEGLIGIBLE).all():
-            return f"{subject} differs too little to matter for all {len(rows)} groups{against}"
-        return (
-            f"the numbers cannot tell whether {subject} differs enough to matter"
-            f" for any group{against}"
-        )
-
-    def headline(self, contrasts: pd.DataFrame) -> list[str]:
-        """A sentence on the overall gap and, where there are strata, one on the gap within them."""
-        parts = [
-            ("total", "Overall", f"the share {self.words.success}"),
-            ("direct", f"Within the same {self.words.strata}", "it"),
-        ]
-        lines = []
-        for estimand, opening, subject in parts:
-            rows, first = contrasts[contrasts.estimand == estimand], estimand == "total"
-            if len(rows) == 1:
-                lines.append(
-                    f"{opening}, {self._one_group(next(rows.itertuples()), subject, first)}."
-                )
-            elif len(rows):
-                lines.append(f"{opening}, {self._many_groups(rows, subject, first)}.")
-        return lines
+    def tone(self, verdict: str, sign: str = "", named: str = "") -> str:
+        for way in (named, verdict, sign):
+            if way in (LOWER, HIGHER):
+                return "worse" if way == unfavourable(self.config.adverse) else "better"
+        return "none" if verdict == NEGLIGIBLE and not sign else "unsure"
 
     def observed(self, row: Any) -> str:
         """A sentence on a gap that is counted, not modelled, and so gives its size alone."""
@@ -129,34 +107,26 @@ class Voice:
             f" {self.who(self.reference)} ({self.span(row)})."
         )
 
-    def extrapolation(self, rows: pd.DataFrame) -> list[str]:
+    def extrapolation(self, gaps: pd.DataFrame) -> list[str]:
         """The caution, if one is due, on one group's gap within strata."""
         return [
-            f"{phrases.percent(share, 0)} of the gap within {self.words.strata} is extrapolated to"
-            " where one of the two groups has nobody."
-            for share in rows.unsupported[rows.estimand == "direct"]
+            f"{phrases.percent(share, 0)} of the group are in {self.words.strata} with no"
+            f" {self.who(self.reference)}, where the gap is extrapolated."
+            for share in gaps.unsupported[gaps.estimand == "within"]
             if share >= MUCH_UNSUPPORTED
         ]
 
-    @staticmethod
-    def _sign(row: Any) -> str:
-        """The probability of the sign, where the verdict leaves the size open."""
-        if row.verdict != UNDETERMINED or not hasattr(row, "p_negative"):
-            return ""
-        way = LOWER if row.p_negative > 0.5 else HIGHER
-        return f"{phrases.chance(max(row.p_negative, 1 - row.p_negative))} likely {way}"
-
-    def card(self, group: str, contrasts: pd.DataFrame) -> Card:
+    def card(self, group: str, gaps: pd.DataFrame) -> Card:
+        rows: Any = gaps[gaps.group == group].itertuples()
         tiles = [
             Tile(
                 row.estimand,
                 self.titles[row.estimand],
-                self.points(row.mean),
+                self.estimate(row),
                 self.span(row),
-                self.verdict(row.verdict),
-                self.tone(row.verdict),
-                self._sign(row),
+                self.finding(row.verdict, row.sign),
+                self.tone(row.verdict, row.sign),
             )
-            for row in contrasts[contrasts.group == group].itertuples()
+            for row in rows
         ]
         return Card(group, tiles)

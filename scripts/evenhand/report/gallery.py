@@ -30,7 +30,7 @@ class Picture:
 def describe_gaps(voice: Voice, rows: pd.DataFrame, labels: list[str]) -> str:
     pairs = zip(labels, rows.itertuples(), strict=True)
     return "; ".join(
-        f"{label}: {voice.points(row.mean)} points ({voice.span(row)})" for label, row in pairs
+        f"{label}: {voice.estimate(row)} points ({voice.span(row)})" for label, row in pairs
     )
 
 
@@ -69,8 +69,8 @@ class Gallery:
     def _group_figures(self, group: str) -> dict[str, tuple[Figure, str]]:
         results, voice, words = self.results, self.voice, self.results.words
         contrasts = results.rows("contrasts", group=group)
-        drawn = {"decomposition": decomposition_picture(voice, contrasts)}
-        history = results.rows("contrasts", group=group, cycle=None)
+        drawn = {"decomposition": decomposition_picture(voice, results.gaps(results.latest, group))}
+        history = results.gaps(None, group)
         history = history[history.cycle.isin(results.fitted)]
         if history.cycle.nunique() > 1:
             drawn["trend"] = trend_picture(voice, history, results.fitted)

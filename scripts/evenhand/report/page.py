@@ -25,10 +25,10 @@ def _strata_rows(results: Results, story: Story) -> list[list[str]]:
             row.stratum,
             row.group,
             *(tallies.get((row.stratum, group), "–") for group in (row.group, row.reference)),
-            story.points(row.mean),
+            story.estimate(row),
             story.span(row),
-            story.verdict(row.verdict),
-            story.tone(row.verdict),
+            story.finding(row.verdict, named=row.named),
+            story.tone(row.verdict, named=row.named),
         ]
         for row in results.strata_by_concern.itertuples()
     ]
@@ -51,10 +51,11 @@ def _disagreement(cell: pd.Series, story: Story) -> str:
             f" The disparity index is {cell.disparity_index:.2f}; one person's result would make it"
             f" {' or '.join(moves)}."
         )
+    groups = story.who(cell.group), story.who(story.reference)
+    clause = phrases.gap_clause(story.share, *groups, cell.verdict, cell.sign)
     return (
-        f"Take {story.who(cell.group)}{where}: {cell.successes:,} of {cell.trials:,}.{swing} The"
-        f" chance that their underlying rate is below that of {story.who(story.reference)} is"
-        f" {phrases.chance(cell.p_below)}."
+        f"Take {groups[0]}{where}: {cell.successes:,} of {cell.trials:,}.{swing} On these counts"
+        f" alone, {clause}."
     )
 
 

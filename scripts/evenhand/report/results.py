@@ -11,9 +11,9 @@ from evenhand.labels import COMBINED, NOT_REPORTED
 from evenhand.layout import cycle_folder
 from evenhand.publishing.disclosure import is_sensitive
 from evenhand.reading.record import CAUTION
+from evenhand.report.cards import readers_gaps
 from evenhand.study import FITTED
 from evenhand.tables import read_table
-from evenhand.verdicts import HIGHER, LOWER
 
 
 class Results:
@@ -71,20 +71,29 @@ class Results:
         heads = counts.persons.fillna(counts.trials).to_numpy(int)
         return bool(is_sensitive(y, n, self.config.publish.min_cell, heads).any())
 
+    def gaps(self, cycle: str | None, group: str | None = None) -> pd.DataFrame:
+        tables = (
+            self.rows(name, cycle=cycle, group=group) for name in ("contrasts", "decomposition")
+        )
+        return readers_gaps(*tables)
+
+    def averages(self) -> pd.DataFrame:
+        """Every average of the latest cycle, under every model."""
+        parts = self.rows("decomposition", model=None).rename(columns={"part": "estimand"})
+        return pd.concat([self.rows("contrasts", model=None), parts], ignore_index=True)
+
     def groups(self, cycle: str) -> list[str]:
         """The groups that are compared with the reference, the likeliest to be harmed first."""
-        rows = self.rows("contrasts", cycle=cycle).query("estimand != 'indirect'")
+        rows = self.gaps(cycle).query("estimand != 'choice'")
         harm = rows.p_higher if self.config.adverse else rows.p_lower
         concern = harm.round(2).where(rows.verdict != "", 0).groupby(rows.group, sort=False).sum()
         return sorted(concern.index, key=lambda group: (group == NOT_REPORTED, -concern[group]))
 
     @cached_property
     def strata_by_concern(self) -> pd.DataFrame:
-        """Those with a verdict by the people affected, then the others by their probability."""
+        """The named by the people affected, then the others by the strength of their own counts."""
         rows = self.rows("strata")
-        clear = rows.verdict.isin([LOWER, HIGHER])
-        chance = rows[["p_lower", "p_higher"]].max(axis=1).where(rows.verdict != "", -1)
-        rows = rows.assign(
-            clear=clear, chance=chance, concern=rows.people.abs().where(clear, chance)
-        )
-        return rows.sort_values(["clear", "concern"], ascending=False, kind="stable")
+        named = rows.named != ""
+        concern = (rows.raw * rows.trials).abs().where(named, -rows.own_p).astype(float)
+        rows = rows.assign(is_named=named, concern=concern)
+        return rows.sort_values(["is_named", "concern"], ascending=False, kind="stable")

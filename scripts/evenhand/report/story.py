@@ -4,17 +4,20 @@ import textwrap
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from evenhand import phrases
 from evenhand.labels import COMBINED, ONLY_CYCLE
 from evenhand.report.cards import Card, Voice
+from evenhand.report.concerns import concerns
+from evenhand.report.headline import headline
 from evenhand.report.results import Results
 from evenhand.study import FITTED, PENDING
-from evenhand.verdicts import HIGHER, LOWER
+from evenhand.verdicts import HIGHER, LOWER, NARROWING, PROBABLY, REVERSED, STEADY, WIDENING, way_of
 
-STRATA_NAMED = 4
-WORTH_WATCHING = 0.8
+MATERIAL = 0.25  # two averages that differ by less than this share tell the same story
 GROUPS_IN_TERMINAL = 8
+MOVES = {NARROWING: "narrowed", WIDENING: "widened", REVERSED: "reversed"}
 
 
 class Story(Voice):
@@ -22,28 +25,30 @@ class Story(Voice):
         super().__init__(results.config)
         self.results = results
 
+    def headline(self, cycle: str) -> list[str]:
+        return headline(self, self.results.gaps(cycle), self.results.rows("strata", cycle=cycle))
+
     def _in_people(self, gaps: dict[str, Any], brief: bool) -> str:
         def people(row: Any) -> str:
-            count, way = round(abs(row.people)), "fewer" if row.people < 0 else "more"
-            ends = " to ".join(
-                phrases.signed(end, 0) for end in (row.people_lower, row.people_upper)
-            )
-            return (f"about {count:,} {way}" if count else "no more or fewer") + f" ({ends})" * (
-                not brief
-            )
+            ends = row.people_lower, row.people_upper
+            if not row.sign:  # an estimate would claim a direction
+                low, high = (f"{abs(end):,.0f} {'fewer' if end < 0 else 'more'}" for end in ends)
+                return f"between {low} and {high}"
+            interval = " to ".join(phrases.signed(end, 0) for end in ends)
+            return self.in_people(row.people) + ("" if brief else f" ({interval})")
 
-        words, direct = self.words, gaps.get("direct")
+        words, within = self.words, gaps.get("within")
+        within = within if within and within.verdict else None
         opening = f"In people, that is {people(gaps['total'])} {words.success}"
         if brief:
-            return opening + (
-                f" overall, and {people(direct)} within {words.strata}." if direct else "."
-            )
-        within = (
-            f", and {people(direct)} than at their rates in the same {words.strata}"
-            if direct
+            inside = f" overall, and {people(within)} within {words.strata}" if within else ""
+            return f"{opening}{inside}."
+        inside = (
+            f", and {people(within)} than at their rates in the same {words.strata}"
+            if within
             else ""
         )
-        return f"{opening} than at the overall rate for {self.who(self.reference)}{within}."
+        return f"{opening} than at the overall rate for {self.who(self.reference)}{inside}."
 
     def _sorting(self, row: Any) -> str:
         return (
@@ -52,66 +57,72 @@ class Story(Voice):
             f" share {self.words.success}."
         )
 
-    def _change(self, cycle: str, group: str) -> list[str]:
-        rows = self.results.rows("changes", cycle=cycle, group=group).query(
-            "estimand != 'indirect'"
-        )
-        if (rows := rows.dropna(subset="mean")).empty:
+    def other_weights(self, cycle: str, group: str) -> list[str]:
+        """Why `direct` tells another story than `within`, where it does."""
+        results, words = self.results, self.words
+        rows = results.rows("contrasts", cycle=cycle, group=group)
+        rows = pd.concat([rows, results.gaps(cycle, group)])
+        gaps: dict[Any, Any] = {row.estimand: row for row in rows.itertuples()}
+        direct, within = gaps["direct"], gaps["within"]
+        apart = abs(direct.mean - within.mean) > max(within.sd, MATERIAL * abs(within.mean))
+        if not (apart and direct.verdict and (direct.sign or within.sign)):
             return []
-        said = {LOWER: " (a clear fall)", HIGHER: " (a clear rise)"}
-        names = {"total": "overall", "direct": f"within {self.words.strata}"}
-        moves = " and ".join(
-            f"{self.points(row.mean)} points {names[row.estimand]}{said.get(row.verdict, '')}"
-            for row in rows.itertuples()
+        strata = results.rows("strata", cycle=cycle, group=group)
+        pull = (strata.weight - strata.mix) * (strata.rate - strata.reference_rate - within.mean)
+        cause = strata.loc[(pull * np.sign(direct.mean - within.mean)).idxmax()]
+        gap = "extrapolated" if np.isnan(cause["mean"]) else f"{self.points(cause['mean'])} points"
+        return [
+            f"If each {words.stratum} is weighted by all its {words.people}, and not by the group's"
+            f" own, the split is {self.estimate(direct)} ({self.span(direct)}) within"
+            f" {words.strata} and {self.estimate(gaps['indirect'])} from {words.sorting}. The"
+            f" largest reason is {self.place(cause.stratum)}, where the gap is {gap}: it has"
+            f" {phrases.percent(cause.weight, 0)} of all {words.people}, but"
+            f" {phrases.percent(cause.mix, 0)} of {self.who(group)}."
+        ]
+
+    def _move(self, row: Any) -> str:
+        if not row.verdict:
+            return "cannot be compared"
+        ends = f"{self.points(row.before)} to {self.points(row.after)} points"
+        if row.direction in MOVES:
+            doubt = "" if row.sign == way_of(row.sign) else PROBABLY
+            return f"has {doubt}{MOVES[row.direction]}, from {ends}"
+        return (
+            f"{'has held steady' if row.direction == STEADY else 'shows no clear change'} ({ends})"
         )
-        unclear = "" if rows.verdict.isin(said).any() else ", which is no clear change"
-        return [f"Since {rows.previous.iloc[0]}, the gap has moved {moves}{unclear}."]
+
+    def _change(self, cycle: str, group: str) -> list[str]:
+        names = {"total": "the overall gap", "within": f"the gap within {self.words.strata}"}
+        rows = self.results.rows("changes", cycle=cycle, group=group)
+        if (rows := rows[rows.estimand.isin(names)]).empty:
+            return []
+        moves = [f"{names[str(row.estimand)]} {self._move(row)}" for row in rows.itertuples()]
+        return [f"Since {rows.previous.iloc[0]}, {', and '.join(moves)}."]
 
     def cards(self, cycle: str) -> list[Card]:
-        contrasts, cards = self.results.rows("contrasts", cycle=cycle), []
+        rows, cards = self.results.gaps(cycle), []
         for group in self.results.groups(cycle):
-            card = self.card(group, contrasts)
-            gaps = {row.estimand: row for row in contrasts[contrasts.group == group].itertuples()}
-            card.sentences.append(self._in_people(gaps, brief=contrasts.group.nunique() > 1))
-            if "indirect" in gaps and gaps["indirect"].verdict in (LOWER, HIGHER):
-                card.sentences.append(self._sorting(gaps["indirect"]))
+            card = self.card(group, rows)
+            gaps: dict[Any, Any] = {
+                row.estimand: row for row in rows[rows.group == group].itertuples()
+            }
+            if gaps["total"].verdict:
+                card.sentences.append(self._in_people(gaps, brief=rows.group.nunique() > 1))
+            if "choice" in gaps and gaps["choice"].verdict in (LOWER, HIGHER):
+                card.sentences.append(self._sorting(gaps["choice"]))
+            if "within" in gaps:
+                card.sentences += self.other_weights(cycle, group)
             card.sentences += self._change(cycle, group)
-            card.sentences += self.extrapolation(contrasts[contrasts.group == group])
+            card.sentences += self.extrapolation(rows[rows.group == group])
             card.sentences += dict.fromkeys(row.note for row in gaps.values() if row.note)
             cards.append(card)
         return cards
 
     def strata_to_look_at(self) -> list[str]:
-        if not self.results.stratified:
+        results = self.results
+        if not results.stratified:
             return []
-        rows, words = self.results.strata_by_concern, self.words
-        several = rows.group.nunique() > 1
-        named = rows[rows.clear | (rows.chance >= WORTH_WATCHING)].head(STRATA_NAMED)
-        if (rows.verdict == "").all():
-            return [f"No {words.stratum} has both groups in it, so none can be judged."]
-        if named.empty:
-            return [
-                f"No {words.stratum} stands out. A small one could still have a gap that"
-                " its numbers cannot show."
-            ]
-        lines = [
-            f"In {self.place(row.stratum)}, {self.size(row.mean)}"
-            f" {LOWER if row.mean < 0 else HIGHER} for"
-            f" {self.who(row.group)} ({self.span(row)})"
-            + (
-                "."
-                if row.clear
-                else f"; {phrases.chance(row.chance)} likely to matter, short of a verdict."
-            )
-            for row in named.itertuples()
-        ]
-        if rows.clear.sum() > STRATA_NAMED:
-            lower, higher = ((rows.verdict == way).sum() for way in (LOWER, HIGHER))
-            what = "comparisons" if several else words.strata
-            lines.append(
-                f"Of {len(rows):,} {what}, {lower:,} are meaningfully lower and {higher:,} higher."
-            )
-        return lines
+        return concerns(self, results.gaps(results.latest), results.rows("strata"))
 
     def limits(self) -> list[str]:
         lines = [
@@ -176,7 +187,7 @@ def findings(results: Results) -> list[str]:
     story, latest = Story(results), results.latest
     rates = results.rows("small_samples", stratum="").set_index("group").rate.map(phrases.percent)
     opening = f"{story.words.cycle.capitalize()} {latest}. " if latest != ONLY_CYCLE else ""
-    lines = [opening + " ".join(story.headline(results.rows("contrasts")))]
+    lines = [opening + " ".join(story.headline(latest))]
     cards = story.cards(latest)
     for card in cards[:GROUPS_IN_TERMINAL]:
         lines += [
@@ -186,15 +197,26 @@ def findings(results: Results) -> list[str]:
         width = max(len(tile.title) for tile in card.tiles)
         lines += [
             f"  {tile.title:<{width}} {tile.points:>6} points ({tile.interval})  "
-            + "; ".join(filter(None, [tile.verdict.lower(), tile.sign]))
+            + tile.finding.lower()
             for tile in card.tiles
         ]
+        lines += [" ".join(card.sentences)] if card.sentences else []
     if len(cards) > GROUPS_IN_TERMINAL:
         lines.append(f"… and {len(cards) - GROUPS_IN_TERMINAL} more groups in the report.")
+    if look := story.strata_to_look_at():
+        lines += ["", "Where to look:", *(f"- {line}" for line in look)]
     closing = [*story.notices(), *story.calibration()]
     level = phrases.level(results.config.interval)
-    return [*lines, "", *closing, f"Ranges are {level} intervals. {story.limits()[0]}"]
+    return [
+        *lines,
+        "",
+        *closing,
+        f"Ranges are {level} intervals. {story.margin} {story.limits()[0]}",
+    ]
 
 
 def plain_findings(results: Results) -> str:
-    return "".join(textwrap.fill(line, 96) + "\n" for line in findings(results))
+    return "".join(
+        textwrap.fill(line, 96, subsequent_indent="  " * line.startswith("- ")) + "\n"
+        for line in findings(results)
+    )

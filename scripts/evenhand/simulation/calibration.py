@@ -8,8 +8,11 @@ import pandas as pd
 from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
 from evenhand.counts import Counts
-from evenhand.estimates import estimands
+from evenhand.estimates.contrasts import decomposition_rows, total_row
 from evenhand.estimates.effects import Effects
+from evenhand.estimates.strata import judged_strata
+from evenhand.evidence.naming import name_strata
+from evenhand.evidence.own import own_evidence
 from evenhand.simulation.generator import shift_for_gap
 from evenhand.verdicts import HIGHER, LOWER, negligible_range, unfavourable
 
@@ -24,7 +27,7 @@ def _stratum_levels(counts: Counts) -> Array:
 
 def _standard_error(counts: Counts, rates: Array, g: int, r: int) -> float:
     """Roughly that of the average gap. It only spaces the planted gaps."""
-    n, variance, weights = counts.n, rates * (1 - rates), counts.weights
+    n, variance, weights = counts.n, rates * (1 - rates), counts.n[:, g] / counts.n[:, g].sum()
     shared = n[:, g] * n[:, r] / np.maximum(n[:, g] + n[:, r], 1)
     pooled = (weights @ variance) ** 2 / max(shared @ variance, 1e-9)
     separate = weights**2 @ (variance * (1 / (n[:, g] + 1) + 1 / (n[:, r] + 1)))
@@ -34,32 +37,41 @@ def _standard_error(counts: Counts, rates: Array, g: int, r: int) -> float:
 def plant(
     counts: Counts, reference: str, rung: float, meaningful: Meaningful, adverse: bool, seed: int
 ) -> tuple[Counts, Array]:
-    """New outcomes for the same cells, and each group's true direct gap, which is against it."""
-    level, weights, r = _stratum_levels(counts), counts.weights, counts.groups.index(reference)
+    """New outcomes for the same cells, and each group's true `within` gap, which is against it."""
+    level, mixes, r = (
+        _stratum_levels(counts),
+        counts.n / counts.n.sum(0),
+        counts.groups.index(reference),
+    )
     rates = np.repeat(expit(level)[:, None], len(counts.groups), axis=1)
-    base = weights @ expit(level)
     for g, _ in counts.others(reference) if rung else []:
+        weights = mixes[:, g]
+        base = weights @ expit(level)
         margin = negligible_range(base, meaningful)[adverse]
         gap = margin + (1 if adverse else -1) * rung * _standard_error(counts, expit(level), g, r)
         target = np.clip(base + gap, 0.02 * base, 1 - 0.02 * (1 - base))
         rates[:, g] = expit(level + shift_for_gap(lambda s: expit(level + s), weights, target))
     successes = np.random.default_rng(seed).binomial(counts.n, rates).tolist()
     planted = Counts(**counts.model_dump() | {"successes": successes})
-    return planted, weights @ (rates - rates[:, [r]])
+    return planted, (mixes * (rates - rates[:, [r]])).sum(0)
 
 
-def replicate_rows(effects: Effects, gaps: Array) -> list[dict[str, Any]]:
-    """The verdicts that the audit would have given on one simulated data set."""
-    counts, r, effect = effects.counts, effects.r, effects.counts.effects[-1]
-    p, rows = effects.fits[effect].p, []
-    for g, group in effects.others:
-        gap = estimands.direct(p, g, r, counts.weights)
-        row = effects.average_row(g, effect, gap, effects.raw_direct(g, counts.weights), 0, effect)
-        shared = counts.shared(g, r) & counts.stratified
-        in_strata = np.array(effects.summarise.judge(estimands.in_strata(p, g, r))["verdict"])
-        alarms = np.isin(in_strata[shared], [LOWER, HIGHER])
+def replicate_rows(
+    effects: Effects, gaps: Array, false_discovery_rate: float
+) -> list[dict[str, Any]]:
+    """The verdicts and names that the audit would have given on one simulated data set."""
+    counts, r, rows = effects.counts, effects.r, []
+    evidence = [own_evidence(counts, g, r) for g, _ in effects.others]
+    names = name_strata(evidence, effects.summarise.meaningful, false_discovery_rate)
+    for (g, group), own, (_, named) in zip(effects.others, evidence, names, strict=True):
+        if counts.stratified:
+            average = decomposition_rows(effects, g, effects.splits(g))["within"]
+            called = np.isin(judged_strata(effects, g, own)["verdict"], [LOWER, HIGHER])
+            alarms = (called | (named != ""))[counts.shared(g, r)]
+        else:
+            average, alarms = total_row(effects, g, effects.headline(g)["total"]), np.zeros(0)
         rows.append(
-            {"group": group, "gap": gaps[g], "verdict": row["verdict"]}
+            {"group": group, "gap": gaps[g], "verdict": average["verdict"]}
             | {"strata": len(alarms), "strata_alarms": alarms.sum()}
         )
     return rows

@@ -80,6 +80,8 @@ def _truth(
             "total": total,
             "direct": weights @ gaps,
             "indirect": total - weights @ gaps,
+            "choice": (mix[:, g] - mix[:, 0]) @ rates[:, 0],
+            "within": mix[:, g] @ gaps,
             "direct at equal merit": weights @ (rates[:, g] - fair),
             "people": counts.n[:, g] @ gaps[used],
         }

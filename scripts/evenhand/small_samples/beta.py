@@ -108,13 +108,30 @@ def p_below(x: Beta, y: Beta) -> Array:
     return np.where(high, 1 - p, p)
 
 
+def _boundary(meaningful: Meaningful) -> list[tuple[float, float, tuple[float, float]]]:
+    """The lower edge of `negligible_range` as three lines: slope, offset, and where each holds."""
+    margin, ratio = meaningful.points / 100, meaningful.ratio
+    first = last = 1 / (1 + ratio)
+    if margin < first * (1 - ratio):
+        first, last = margin / (1 - ratio), 1 - margin * ratio / (1 - ratio)
+    return [
+        (ratio, 0.0, (0.0, first)),
+        (1.0, -margin, (first, last)),
+        (1 / ratio, 1 - 1 / ratio, (last, 1.0)),
+    ]
+
+
 def p_meaningfully_below(x: Beta, y: Beta, meaningful: Meaningful) -> Array:
     """P(x is under y by more than the margin in points, or by more than the ratio)."""
-    margin, ratio = meaningful.points / 100, meaningful.ratio
-    corner = margin / (1 - ratio) if margin < 1 - ratio else 1.0  # where the stricter one changes
+    # For pairs that lie high, ask the same of those without the outcome: 1 - y under 1 - x.
+    high = x.mean + y.mean > 1
+    x, y = (
+        Beta(np.where(high, other.b, own.a), np.where(high, other.a, own.b))
+        for own, other in ((x, y), (y, x))
+    )
     p = np.zeros(x.a.shape)
-    for slope, offset, within in ((ratio, 0.0, (0.0, corner)), (1.0, -margin, (corner, 1.0))):
-        rows = (expit(y.range[0]) < within[1]) & (expit(y.range[1]) > within[0])
+    for slope, offset, within in _boundary(meaningful):
+        rows = np.minimum(expit(y.range[1]), within[1]) > np.maximum(expit(y.range[0]), within[0])
         p[rows] += _below_line(x[rows], y[rows], slope, offset, within)[0]
     return np.minimum(p, 1)
 

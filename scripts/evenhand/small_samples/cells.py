@@ -4,10 +4,11 @@ import numpy as np
 
 from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
+from evenhand.evidence.own import weigh
 from evenhand.small_samples import beta
 from evenhand.small_samples.fisher import fisher_p
 from evenhand.small_samples.indices import indices
-from evenhand.verdicts import UNDETERMINED, verdict
+from evenhand.verdicts import UNDETERMINED, sign, verdict
 
 # Keeps the centred prior proper when everybody, or nobody, succeeded.
 LEAST_PRIOR_WEIGHT = 0.05
@@ -21,6 +22,7 @@ def compare_cells(
     interval: float,
     meaningful: Meaningful,
     adverse: bool,
+    heads: Array | None = None,
 ) -> dict[str, Array]:
     """Each figure as a stratum × group array, NaN or '' where `note` says why there is none."""
     tails = (1 - interval) / 2, (1 + interval) / 2
@@ -47,6 +49,11 @@ def compare_cells(
 
     stated, centred = posteriors(*prior), posteriors(centre, weight - centre)
     first, second = judge(*stated), judge(*centred)
+    pair = np.column_stack([g, np.full_like(g, reference)])
+    heads = n if heads is None else heads
+    observed = weigh(*(cells[d[:, None], pair] for cells in (y, n, heads))).observed
+    agreed = np.where(first == second, first, UNDETERMINED)
+    supported = observed.support(agreed, meaningful)
     pairs = {
         "p_below": beta.p_below(*stated),
         "p_below_centred": beta.p_below(*centred),
@@ -55,21 +62,24 @@ def compare_cells(
         "gap_upper": beta.gap_quantile(*stated, tails[1]),
         "ratio_lower": beta.ratio_quantile(*stated, tails[0]),
         "ratio_upper": beta.ratio_quantile(*stated, tails[1]),
-        "verdict": np.where(first == second, first, UNDETERMINED),
+        "verdict": supported,
         "fisher_p": fisher_p(y1, n1, y2, n2),
+        "own_p": observed.p,
     }
+    below = np.array([pairs["p_below"], pairs["p_below_centred"]])
+    pairs["sign"] = observed.support_sign(sign(below.min(0), 1 - below.max(0), meaningful))
     for name, values in pairs.items():
-        figures[name] = (
-            np.full(n.shape, "", object) if name == "verdict" else np.full(n.shape, np.nan)
-        )
+        is_text = name in ("verdict", "sign")
+        figures[name] = np.full(n.shape, "", object) if is_text else np.full(n.shape, np.nan)
         figures[name][d, g] = values
     figures |= indices(y, n, adverse)
 
-    split = np.zeros(n.shape, bool)
-    split[d, g] = first != second
+    split, unsupported = np.zeros((2, *n.shape), bool)
+    split[d, g], unsupported[d, g] = first != second, supported != agreed
     reasons = {
         "Nobody from the reference group is here to compare with.": n[:, [reference]] == 0,
         "The two priors disagree, so the verdict is undetermined.": split,
+        "The exact test does not bear out the priors' verdict.": unsupported,
         "An index that would divide by a rate of zero is blank.": np.isnan(figures["four_fifths"]),
         "PPG-1 is blank: there are no others.": np.isnan(figures["ppg1"]),
         "PPG-1 sets no flag for 10 people or fewer.": n <= 10,

@@ -76,7 +76,7 @@ class Comparison:
                 f"Ratio, {level}: {row['ratio_lower']:.3g} to {row['ratio_upper']:.3g}",
                 f"Verdict: {row['verdict']}. "
                 + phrases.verdict_sentence(
-                    row["verdict"], name, self.reference, self.options.adverse
+                    row["verdict"], row["sign"] or "", name, self.reference, self.options.adverse
                 ),
             ]
         if row["disparity_index"] is not None:

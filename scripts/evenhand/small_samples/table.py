@@ -34,11 +34,12 @@ def small_samples_table(
     meaningful: Meaningful,
     adverse: bool,
 ) -> pd.DataFrame:
-    y, n, strata = counts.y, counts.n, counts.strata
+    y, n, heads, strata = counts.y, counts.n, counts.heads, counts.strata
     if counts.stratified:
         y, n, strata = np.vstack([y.sum(0), y]), np.vstack([n.sum(0), n]), ["", *strata]
+        heads = np.vstack([counts.group_heads, heads])
     r = counts.groups.index(reference)
-    figures = compare_cells(y, n, r, prior, interval, meaningful, adverse)
+    figures = compare_cells(y, n, r, prior, interval, meaningful, adverse, heads)
     across = np.full((*n.shape, len(CMH)), np.nan)
     for g, _ in counts.others(reference) if counts.stratified else []:
         across[0, g] = _mantel_haenszel(counts.y[:, [g, r]], counts.n[:, [g, r]], interval)

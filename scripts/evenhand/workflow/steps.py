@@ -105,9 +105,8 @@ class Steps(dict[str, Step]):
                 fits.append(self.add(f"fit_{effect}", where, "fitting", cells, program, **settings))
             targets = {} if counts.cycle == COMBINED else self.plan.reading.populations
             own = shared | {"model": model, "seed": self._seed(counts, model, "estimates")}
-            estimates.append(
-                self.add("estimates", where, "analysis", *fits, targets=targets, **own)
-            )
+            extra = {"targets": targets, "false_discovery_rate": config.false_discovery_rate}
+            estimates.append(self.add("estimates", where, "analysis", *fits, **extra, **own))
             checks = {"grid": config.confounding, "adverse": config.adverse}
             self.add("checks", where, "analysis", *fits, **checks, **own)
         exact = {"prior": config.priors.small_samples, "adverse": config.adverse}
@@ -158,7 +157,8 @@ class Steps(dict[str, Step]):
         config, counts, reference = self.config, self.study.fitted[-1], self.study.reference
         model, effect = config.models[0], counts.effects[-1]
         settings = self._fit_settings(model, effect, "calibration") | {
-            "meaningful": config.meaningful
+            "meaningful": config.meaningful,
+            "false_discovery_rate": config.false_discovery_rate,
         }
         settings |= {"counts": counts, "reference": reference, "adverse": config.adverse}
         for start in range(0, self.plan.replicates, BATCH):

@@ -101,6 +101,7 @@ class Wiring:
                 f"{model}/{name}"
                 for name in (f"{counts.effects[-1]}/draws.nc", "gaps.nc", "contrasts.csv")
             ]
+            files.append(f"{model}/decomposition.csv")
         return self.by_content([str(folder / file) for file in files])
 
     def cycle_and_previous(self, wildcards: Any) -> dict[str, list[str]]:

@@ -44,8 +44,8 @@ def _row_axes(
 @styled
 def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
     paths = {
-        "direct": ("", style.DIRECT),
-        "indirect": ("+ ", style.INDIRECT),
+        "within": ("", style.DIRECT),
+        "choice": ("+ ", style.INDIRECT),
         "total": ("= ", MUTED),
     }
     rows = contrasts.set_index("estimand").loc[[e for e in paths if e in set(contrasts.estimand)]]
@@ -61,9 +61,9 @@ def decomposition(contrasts: pd.DataFrame, voice: Voice) -> Figure:
 
 @styled
 def forest(rows: pd.DataFrame, labels: Sequence[str], voice: Voice) -> Figure:
-    """Estimates with intervals. A filled, coloured dot has a verdict of lower or higher."""
+    """Estimates with intervals. A filled dot is a named stratum, or a meaningful average."""
     figure, axes = _row_axes(rows, labels, voice, ROW)
-    clear, places = rows.verdict.isin([LOWER, HIGHER]), np.arange(len(rows))
+    clear, places = rows.get("named", rows.verdict).isin([LOWER, HIGHER]), np.arange(len(rows))
     axes.hlines(
         places, rows.lower, rows.upper, np.where(clear, GROUP, PALE).tolist(), linewidth=3, zorder=2
     )
@@ -93,7 +93,7 @@ def spread(bins: pd.DataFrame, direct: pd.Series, voice: Voice) -> Figure:
 def trend(contrasts: pd.DataFrame, cycles: list[str], voice: Voice) -> Figure:
     figure = style.canvas(270)
     axes = style.panel(figure, left=40, top=48, bottom=26)
-    series = {"total": (MUTED, "s", "■", -0.1), "direct": (style.DIRECT, "o", "●", 0.1)}
+    series = {"total": (MUTED, "s", "■", -0.1), "within": (style.DIRECT, "o", "●", 0.1)}
     series = {name: look for name, look in series.items() if name in set(contrasts.estimand)}
     for estimand, (colour, marker, _, nudge) in series.items():
         rows = contrasts[contrasts.estimand == estimand].set_index("cycle").reindex(cycles)

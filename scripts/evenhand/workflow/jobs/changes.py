@@ -1,3 +1,5 @@
+import pandas as pd
+
 from evenhand.config.settings import Meaningful
 from evenhand.counts import Counts
 from evenhand.estimates.changes import Estimated, change_rows
@@ -9,8 +11,9 @@ from evenhand.workflow.execution import Job
 from evenhand.workflow.jobs.loading import read_gaps
 
 
-def _estimated(counts: str, draws: str, gaps: str, contrasts: str) -> Estimated:
-    withheld = read_table(contrasts).query("verdict == ''")
+def _estimated(counts: str, draws: str, gaps: str, contrasts: str, parts: str) -> Estimated:
+    averages = [read_table(contrasts), read_table(parts).rename(columns={"part": "estimand"})]
+    withheld = pd.concat(averages).query("verdict == ''")
     names = set(zip(withheld.group, withheld.estimand, strict=True))
     return Estimated(
         Counts.from_table(read_table(counts)), read_rates(draws).p, read_gaps(gaps), names

@@ -51,6 +51,6 @@ def read_gaps(path: str) -> dict[tuple[str, str], Gap]:
     return {
         (str(group), estimand): Gap(*(values(name, g) for name in gap_variables(estimand)))
         for g, group in enumerate(draws.group.values)
-        for estimand in ("total", "direct", "indirect")
-        if estimand in draws
+        for estimand in map(str, draws)
+        if gap_variables(estimand)[1] in draws
     }

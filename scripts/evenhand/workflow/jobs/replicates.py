@@ -21,6 +21,7 @@ def run(
     rounds: list[int],
     rungs: list[float],
     meaningful: Meaningful,
+    false_discovery_rate: float,
     adverse: bool,
     model: str,
     effect: str,
@@ -37,7 +38,7 @@ def run(
         fits = {effect: Rates.from_log_odds(result.posterior["log_odds"])}
         effects = Effects(planted, model, reference, fits, Summariser(0.9, meaningful), seed)
         try:
-            verdicts = replicate_rows(effects, gaps) if result.passed else []
+            verdicts = replicate_rows(effects, gaps, false_discovery_rate) if result.passed else []
         except GateError:
             verdicts = []
         failed = [{"group": group} for _, group in effects.others]
