@@ -105,7 +105,7 @@ def test_thinning_hides_no_transition_from_the_gate():
     problem = pose("pooled_direct", BERKELEY, Priors().pooled.model_dump())
     executable = ensure_toolchain().executable("pooled_direct")
     whole, thinned = (
-        sample(executable, problem, ["tau"], Effort(2, 1, 400 // thin, thin, 0.8, False), 1, 1)
+        sample(executable, problem, ["tau"], Effort(2, 2, 400 // thin, thin, 0.1, False), 1, 1)
         for thin in (1, 4)
     )
     assert thinned["divergent__"].sum() == whole["divergent__"].sum() > 0

@@ -21,7 +21,8 @@ from evenhand.workflow.jobs.loading import gap_variables, load_effects
 def run(job: Job, targets: dict[str, Target], false_discovery_rate: float, **settings: Any) -> None:
     effects = load_effects(job, **settings)
     stratified, meaningful = effects.counts.stratified, effects.summarise.meaningful
-    contrasts, parts, strata, spreads = [], [], [pd.DataFrame()], [pd.DataFrame()]
+    parts: list[dict[str, Any]] = []
+    contrasts, strata, spreads = [], [pd.DataFrame()], [pd.DataFrame()]
     evidence = [own_evidence(effects.counts, g, effects.r) for g, _ in effects.others]
     names, draws = name_strata(evidence, meaningful, false_discovery_rate), defaultdict(list)
     for (g, _), own, named in zip(effects.others, evidence, names, strict=True):
