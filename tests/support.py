@@ -16,6 +16,10 @@ from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.config.loading import load_config
+from evenhand.reading.paths import input_digests
+from evenhand.reading.pipeline import read_inputs
+from evenhand.study import Audit
 from evenhand.tables import read_table
 from evenhand.workflow.plan import read_study
 
@@ -95,7 +99,7 @@ class Folder:
                 content.encode() if isinstance(content, str) else content
             )
         config = {"data": {"path": name, **data}, **settings}
-        self.config.write_text(yaml.safe_dump(config, allow_unicode=True))
+        self.config.write_text(yaml.safe_dump(config, allow_unicode=True, sort_keys=False))
         return self
 
     def configure(self, **settings):
@@ -104,6 +108,11 @@ class Folder:
     def study(self):
         with chdir(self.path):
             return read_study()
+
+    def audit(self):
+        with chdir(self.path):
+            config = load_config(self.config)
+            return Audit(config, read_inputs(config, input_digests(config)))
 
     def cells(self):
         """{(stratum, group): (successes, trials)} for the only cycle."""

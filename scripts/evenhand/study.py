@@ -16,6 +16,15 @@ from evenhand.reading.record import Newcomers, Reading
 
 FITTED, PENDING = "fitted", "no decisions yet"
 NO_REFERENCE, NO_OTHERS = "no reference group", "only the reference group"
+NOBODY = "nobody reached it"
+
+
+def status(counts: Counts, reference: str) -> str:
+    if counts.successes is None:
+        return PENDING
+    if reference not in counts.groups:
+        return NO_REFERENCE
+    return FITTED if len(counts.groups) > 1 else NO_OTHERS
 
 
 @dataclass(frozen=True)
@@ -59,11 +68,7 @@ class Study:
         return without_names(settled, self.reading)
 
     def status(self, counts: Counts) -> str:
-        if counts.successes is None:
-            return PENDING
-        if self.reference not in counts.groups:
-            return NO_REFERENCE
-        return FITTED if len(counts.groups) > 1 else NO_OTHERS
+        return status(counts, self.reference)
 
     @cached_property
     def fitted(self) -> list[Counts]:
@@ -106,7 +111,10 @@ class Study:
 
 
 class Audit:
-    """Every question of a config. A characteristic has one reference over all its outcomes."""
+    """Every question of a config. A characteristic has one reference over all its outcomes.
+
+    A later stage with no cycle to fit is in `unanswered`, with the reason, and has no study.
+    """
 
     def __init__(self, config: Config, reading: Reading) -> None:
         self.config, self.reading = config, reading
@@ -115,7 +123,17 @@ class Audit:
             if question.characteristic not in self.references:
                 first = question._replace(outcome=config.data.stages(question)[0])
                 self.references[first.characteristic] = self._study(first).reference
-        self.studies = {question: self._study(question) for question in config.questions}
+        # That one group never gets this far must not stop the audit that would show it.
+        self.unanswered = {q: why for q in config.questions if (why := self._why_unanswered(q))}
+        self.studies = {q: self._study(q) for q in config.questions if q not in self.unanswered}
+
+    def _why_unanswered(self, question: Question) -> str:
+        """Why a later stage has no cycle to fit. Empty for any other question."""
+        if len(self.config.data.stages(question)) == 1:
+            return ""
+        reference = self.references[question.characteristic]
+        found = [status(counts, reference) for counts in self.reading.of(question).cycles]
+        return "" if FITTED in found else "; ".join(dict.fromkeys(found)) or NOBODY
 
     def _study(self, question: Question) -> Study:
         config = self.config.asking(question)

@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand.config.loading import config_text, load_config
-from evenhand.study import Study
+from evenhand.study import Audit
 from support import COUNTS, ROWS
 
 # Each person has enough rows to pass for a department.
@@ -17,13 +17,12 @@ STRAY = "770001,Zed-1,UG,Zed-1,f,in\n" * 12
 
 def kept(folder):
     """The stored config and reading, from which every other result is made."""
-    study, stored = folder.study(), folder.path / "stored.yaml"
-    stored.write_text(config_text(study.resolved_config))
+    audit, stored = folder.audit(), folder.path / "stored.yaml"
+    stored.write_text(config_text(audit.resolved_config))
     # A rerun from the stored config must store the same again.
-    assert (
-        config_text(Study(load_config(stored), study.reading).resolved_config) == stored.read_text()
-    )
-    return stored.read_text() + study.reading.model_dump_json()
+    again = Audit(load_config(stored), audit.reading)
+    assert config_text(again.resolved_config) == stored.read_text()
+    return stored.read_text() + audit.reading.model_dump_json()
 
 
 @pytest.mark.parametrize("person", [{}, {"person": "id", "duplicates": "keep"}])
@@ -54,8 +53,29 @@ def test_nobody_is_named_through_counts_or_a_population(folder):
 
 def test_what_names_nobody_is_shown(folder):
     settings = {"keep": {"level": "UG", "dept": "A"}, "rename": {"group": {"f": "Women"}}}
-    data = folder.write(PEOPLE, ROWS | settings).study().resolved_config.data
+    data = folder.write(PEOPLE, ROWS | settings).audit().resolved_config.data
     assert (data.keep["dept"], data.rename) == (["A"], settings["rename"])
     assert data.keep["level"] != ["UG"]
-    study = folder.write(PEOPLE, ROWS | settings | {"impersonal": "level"}).study()
-    assert study.resolved_config.data.keep["level"] == ["UG"]
+    audit = folder.write(PEOPLE, ROWS | settings | {"impersonal": "level"}).audit()
+    assert audit.resolved_config.data.keep["level"] == ["UG"]
+
+
+def test_nobody_is_named_through_a_characteristic_or_an_outcome(folder):
+    target = {"path": "data.csv", "drop": {"name": "Zed-5"}}
+    decided = {"outcome": "decision", "success": "in", "failure": "out", "ignore": "ask Zed-1"}
+    data = {
+        "stratum": "dept",
+        "characteristics": {
+            "sex": {"group": "group", "drop": {"name": "Zed-3"}, "populations": {"p": target}},
+            "level": {"group": "level", "keep": {"group": ["f", "m", "Zed-6"]}},
+        },
+        "outcomes": {
+            "taken": decided | {"drop": {"id": "770004"}, "keep": {"level": ["UG", "PG"]}},
+            "refused": decided | {"success": "out", "failure": "in"},
+        },
+    }
+    extra = "770001,Zed-1,UG,A,f,ask Zed-1\n"
+    text = kept(folder.write(PEOPLE + extra, data))
+    assert "zed-" not in text.lower() and "77000" not in text
+    # These are groups of another question, so the results show them anyway.
+    assert folder.audit().resolved_config.data.outcomes["taken"].keep == {"level": ["UG", "PG"]}

@@ -4,6 +4,8 @@ when EVENHAND_REAL_DATA names a folder that has them."""
 import os
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from support import BERKELEY, NWO, run_fit
@@ -120,6 +122,54 @@ def test_withdrawals_take_more_disabled_students(folder):
     assert [c.cycle for c in folder.study().fitted] == ["2013B", "2013J", "2014B", "2014J"]
     [caution] = folder.ledger("caution")
     assert "39% of the group 'Y' and 30% of the others" in caution
+
+
+def sums(audit, characteristic, outcome):
+    """Each group's successes and trials over all cycles."""
+    table = pd.concat(c.table() for c in audit.studies[characteristic, outcome].fitted)
+    return table.groupby("group")[["successes", "trials"]].sum().T.to_dict("list")
+
+
+def test_students_stay_and_then_pass(folder):
+    result, passed = {"outcome": "final_result"}, ["Pass", "Distinction"]
+    data = {"stratum": "code_module", "cycle": "code_presentation", "person": "id_student"}
+    data["characteristics"] = {name: {"group": name} for name in ("disability", "gender", "imd_band")}
+    data["outcomes"] = {
+        "stayed": result | {"success": [*passed, "Fail"], "failure": "Withdrawn"},
+        "passed": result | {"after": "stayed", "success": passed, "failure": "Fail"},
+    }
+    audit = folder.write(None, data, str(DATA / "studentInfo.csv")).audit()
+    assert sums(audit, "disability", "stayed") == {"N": [20518, 29429], "Y": [1919, 3164]}
+    assert sums(audit, "disability", "passed") == {"N": [14178, 20518], "Y": [1207, 1919]}
+    for name in ("gender", "imd_band"):
+        everyone = np.sum(list(sums(audit, name, "passed").values()), axis=0)
+        assert list(everyone) == [14178 + 1207, 20518 + 1919]
+
+
+def test_firefighters_by_pass_mark_and_by_median(folder):
+    outcomes = {"passed": {"at_least": 70}, "ahead": {"above": "median"}}
+    data = {"group": "Race", "stratum": "Position"}
+    data["outcomes"] = {name: {"outcome": "Combine"} | rule for name, rule in outcomes.items()}
+    audit = folder.write(None, data, str(DATA / "Ricci.csv")).audit()
+    assert sums(audit, "Race", "passed") == {"W": [41, 68], "B": [9, 27], "H": [6, 23]}
+    assert sums(audit, "Race", "ahead") == {"W": [44, 68], "B": [9, 27], "H": [6, 23]}
+
+
+def test_each_equity_metric_has_its_own_people_and_cohorts(folder):
+    file = DATA / "student_equity.parquet"
+    cohorts = {"Transfer": "Cohort", "Math": "Cohort_Math", "English": "Cohort_English"}
+    form = {"success": "1", "failure": "0", "ignore": [""]}
+    data = {
+        "characteristics": {name: {"group": name} for name in ("Ethnicity", "Gender")},
+        "outcomes": {name: form | {"outcome": name, "cycle": c} for name, c in cohorts.items()},
+    }
+    studies, students = folder.write(None, data, str(file)).audit().studies, pd.read_parquet(file)
+    assert len(studies) == 6
+    for (group, outcome), study in studies.items():
+        plain = students.groupby([cohorts[outcome], group])[outcome].agg(["sum", "count"])
+        table = pd.concat(counts.table() for counts in study.fitted)
+        found = {(int(r.cycle), r.group): [r.successes, r.trials] for r in table.itertuples()}
+        assert found == plain.T.to_dict("list")
 
 
 @pytest.mark.parametrize(

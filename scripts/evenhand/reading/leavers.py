@@ -9,8 +9,7 @@ from evenhand.labels import JOINER, NOT_REPORTED, ONLY_CYCLE, key
 from evenhand.phrases import percent
 from evenhand.reading.cycles import cycle_of_file
 from evenhand.reading.numbers import parse_count
-from evenhand.reading.outcomes import IGNORED, UNDECIDED
-from evenhand.reading.rows import Rows, each_value
+from evenhand.reading.rows import Loss, Rows, each_value
 from evenhand.reading.tally import field
 from evenhand.reading.wording import in_cycle
 
@@ -45,7 +44,7 @@ def _most_uneven(gone: pd.Series, stayed: pd.Series, each: pd.Series, looks: int
 
 
 def _caution(
-    rows: Rows, reason: str, gone: pd.DataFrame, stayed: pd.DataFrame, each: pd.Series
+    rows: Rows, loss: Loss, gone: pd.DataFrame, stayed: pd.DataFrame, each: pd.Series
 ) -> None:
     """Look at the cycles that lost anybody together, and failing that at each."""
     cycles = list(gone.index[gone.any(axis=1)])
@@ -59,11 +58,11 @@ def _caution(
         others = lost.drop(group).sum() / had.drop(group).sum()
         opening = f"Rows were left out unevenly{in_cycle(cycle) if cycle else ''}"
         effect = "The gaps describe only those who remain."
-        why = {IGNORED: "outcomes that are not counted", UNDECIDED: "pending decisions"}
+        why = {"ignored": "outcomes that are not counted", "pending": "pending decisions"}
         rows.caution(
-            f"{opening} ({reason}): {percent(own, 0)} of the group {group!r} and"
+            f"{opening} ({loss.reason}): {percent(own, 0)} of the group {group!r} and"
             f" {percent(others, 0)} of the others. {effect}",
-            f"{opening}: {why.get(reason, 'a filter')} took a larger share of one group than of"
+            f"{opening}: {why.get(loss.cause, 'a filter')} took a larger share of one group than of"
             f" the others. {effect}",
             cycle,
             group,
@@ -81,7 +80,7 @@ def caution_of_uneven_losses(rows: Rows, data: Data, cycles: list[Counts]) -> No
     each = stayed.sum() / heads.sum()
     for loss in reversed(rows.losses):
         # In a table of frequencies, a filter may well be taking out a total.
-        if loss.reason not in (IGNORED, UNDECIDED) and (data.weight or loss.cause != "filter"):
+        if loss.cause in ("clutter", "content") or (data.weight and loss.cause == "filter"):
             continue
         frame, amount = loss.frame, loss.frame.rows
         if data.weight:
@@ -97,5 +96,6 @@ def caution_of_uneven_losses(rows: Rows, data: Data, cycles: list[Counts]) -> No
             cycle = pd.Series(ONLY_CYCLE, frame.index)
         group = labels_among(rows, frame, data.group, set(stayed.columns))
         gone = amount.groupby([cycle, group]).sum().unstack().reindex_like(stayed).fillna(0)
-        _caution(rows, loss.reason, gone, stayed, each)
+        if loss.cause != "stage":  # that gap is the earlier stage's finding
+            _caution(rows, loss, gone, stayed, each)
         stayed = stayed + gone

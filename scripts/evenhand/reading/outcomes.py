@@ -1,51 +1,50 @@
-"""Turn each of the three outcome forms into successes and trials."""
+"""Turn each outcome form into successes and trials."""
+
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
 
 from evenhand.config.data import Data
-from evenhand.config.form import CountColumns
-from evenhand.labels import key, tidy
+from evenhand.labels import key
 from evenhand.phrases import percent
+from evenhand.reading.asked import Stage
 from evenhand.reading.numbers import BLANK, MASKED, complain_of_bad_counts, parse_count, read_counts
 from evenhand.reading.rows import Rows, each_value
+from evenhand.reading.scores import Medians, find_medians, is_score, passes, score_field
 from evenhand.reading.spelling import label_field, unquoted
 from evenhand.reading.wording import in_cycle, roughly
 
 CELL = ["cycle", "stratum", "group"]
-PENDING = "pending"
-IGNORED, UNDECIDED = "outcome listed in `data.ignore`", "decision pending"
+SUCCESS, FAILURE, IGNORE, PENDING = "success", "failure", "ignore", "pending"  # as in the config
+SCORED = "scored"  # until it is known who passes
 FEW_ROWS = 10
 
 
-def count_columns(data: Data) -> dict[str, CountColumns]:
-    """By group; the name is empty where a column gives each row's group."""
-    if data.successes:
-        return {
-            "": CountColumns(successes=data.successes, trials=data.trials, failures=data.failures)
-        }
-    return {tidy(group): columns for group, columns in data.groups.items()}
-
-
-def number_columns(data: Data) -> list[str]:
-    named = [[c.successes, c.trials, c.failures] for c in count_columns(data).values()]
-    return [name for names in [*named, [data.weight]] for name in names if name]
-
-
-def out_of(data: Data) -> dict[str, str]:
+def out_of(forms: list[Data]) -> dict[str, str]:
     """For each column of successes, the column of trials that holds them."""
-    return {c.successes: c.trials for c in count_columns(data).values() if c.trials}
+    return {c.successes: c.trials for f in forms for c in f.count_columns.values() if c.trials}
 
 
-def _meanings(data: Data) -> dict[str, str]:
-    kinds = ("success", "failure", "ignore", PENDING)
+def meanings(data: Data) -> dict[str, str]:
+    kinds = (SUCCESS, FAILURE, IGNORE, PENDING)
     return {key(label): kind for kind in kinds for label in getattr(data, kind)}
 
 
-def is_readable(data: Data, text: str) -> bool:
-    """Whether this could be a real row's outcome or count."""
-    known = key(unquoted(text)) in _meanings(data) and text.strip() != ""
-    return known or (bool(number_columns(data)) and parse_count(text).state in ("", MASKED))
+def readable(forms: list[Data]) -> Callable[[str], bool]:
+    """A test of whether a text could be a real row's outcome, score or count."""
+    listed = {label for form in forms for label in meanings(form)}
+    counted = any(form.number_columns or form.weight for form in forms)
+    scored = any(form.scored for form in forms)
+
+    def test(text: str) -> bool:
+        return (
+            (scored and is_score(unquoted(text)))
+            or (key(unquoted(text)) in listed and text.strip() != "")
+            or (counted and parse_count(text).state in ("", MASKED))
+        )
+
+    return test
 
 
 def _refuse_or_drop(rows: Rows, which: pd.Series, numbers: dict[str, pd.DataFrame]) -> None:
@@ -78,27 +77,76 @@ def read_weights(rows: Rows, whole: bool = True) -> pd.Series:
     return weights
 
 
-def classify_outcomes(rows: Rows, data: Data, column: str) -> None:
+def _listed(frame: pd.DataFrame, data: Data) -> pd.Series:
+    """What the config makes of each row's label; empty where it does not say."""
+    column, listed = data.outcome or "", meanings(data)
+    outcome = each_value(frame[label_field(column)], lambda label: listed.get(key(label), ""))
+    outcome = outcome.astype(object)
+    if data.scored:  # a listed number, such as -1 or 999, is a code and no score
+        return outcome.mask((outcome == "") & frame[score_field(column)].notna(), SCORED)
+    return outcome
+
+
+def _judged(frame: pd.DataFrame, outcome: pd.Series, data: Data, medians: Medians) -> pd.Series:
+    passed = passes(frame, frame[score_field(data.outcome or "")], data, medians)
+    return outcome.mask(outcome == SCORED, passed.map({True: SUCCESS, False: FAILURE}))
+
+
+def decided(frame: pd.DataFrame, data: Data, medians: Medians) -> pd.Series:
+    """Each row's outcome, with scores judged."""
+    outcome = _listed(frame, data)
+    return _judged(frame, outcome, data, medians) if data.scored else outcome
+
+
+def complain_of_unlisted(rows: Rows, stage: Stage, frame: pd.DataFrame, which: pd.Series) -> None:
+    if not which.any():
+        return
+    column, place = stage.data.outcome or "", stage.setting
+    sizes = frame.rows[which].groupby(frame[label_field(column)]).sum().sort_values(ascending=False)
+    shown = [f"{label!r} ({size:,})" for label, size in sizes.head(20).items()]
+    what, choices = "outcomes", f"`{place}.success`, `failure`"
+    if stage.data.scored:
+        what, choices = "values, which are no scores", f"`{place}.failure`"
+    rows.complain(
+        which,
+        f"The config does not list these {what} (rows): {', '.join(shown)}"
+        + (f" and {len(sizes) - 20:,} more" if len(sizes) > 20 else "")
+        + f". Add each to {choices}, `ignore` or `pending`. First rows:",
+        column,
+        among=frame,
+    )
+
+
+def _leave_out_ignored(rows: Rows, which: pd.Series, stage: Stage) -> None:
+    rows.leave_out(which, f"outcome listed in `{stage.setting}.ignore`", "ignored")
+
+
+def leave_out_uncycled(rows: Rows, stage: Stage) -> None:
+    """People to whom an outcome does not apply may have no cohort for it either."""
+    data, frame = stage.data, rows.frame
+    uncycled = (frame[[label_field(column) for column in data.cycle]] == "").any(axis=1)
+    if not (data.outcome and uncycled.any()):
+        return
+    outcome = _listed(frame, data)
+    rows.complain(
+        uncycled & (outcome == "") & (frame[label_field(data.outcome)] == ""),
+        "These rows have no cycle and no outcome. If it does not apply to them, add '' to"
+        f" `{stage.setting}.ignore`:",
+    )
+    _leave_out_ignored(rows, uncycled & (outcome == IGNORE), stage)
+
+
+def classify_outcomes(rows: Rows, stage: Stage) -> None:
     """Give each labelled row its `outcome`, and leave out those that do not count."""
-    meanings, frame = _meanings(data), rows.frame
-    labels = frame[label_field(column)]
-    outcome = each_value(labels, lambda label: meanings.get(key(label), ""))
+    frame = rows.frame
+    labels, outcome = frame[label_field(stage.data.outcome or "")], _listed(frame, stage.data)
     waiting = (outcome == PENDING) | ((labels == "") & (outcome == ""))
-    undecided = (waiting | (outcome == "ignore")).groupby(frame.cycle).transform("all")
+    undecided = (waiting | (outcome == IGNORE)).groupby(frame.cycle).transform("all")
     outcome = outcome.mask(undecided & waiting, PENDING)
-    if (unlisted := outcome == "").any():
-        sizes = frame.rows[unlisted].groupby(labels).sum().sort_values(ascending=False)
-        shown = [f"{label!r} ({size:,})" for label, size in sizes.head(20).items()]
-        rows.complain(
-            unlisted,
-            f"The config does not list these outcomes (rows): {', '.join(shown)}"
-            + (f" and {len(sizes) - 20:,} more" if len(sizes) > 20 else "")
-            + ". Add each to `data.success`, `failure`, `ignore` or `pending`. First rows:",
-            column,
-        )
+    complain_of_unlisted(rows, stage, frame, outcome == "")
     frame["outcome"] = outcome
     early = (outcome == PENDING) & ~undecided
-    in_play = frame.rows[outcome != "ignore"].groupby(frame.cycle).sum()
+    in_play = frame.rows[outcome != IGNORE].groupby(frame.cycle).sum()
     for cycle, pending in frame.rows[early].groupby(frame.cycle).sum().items():
         share = pending / in_play[cycle]
         effect = "Those are left out, and early decisions may not be typical."
@@ -110,27 +158,44 @@ def classify_outcomes(rows: Rows, data: Data, column: str) -> None:
             cycle,
             rows=int(pending),
         )
-    rows.leave_out(early, UNDECIDED)
-    rows.leave_out(rows.frame.outcome == "ignore", IGNORED)
+    rows.leave_out(early, "decision pending", "pending")
+    _leave_out_ignored(rows, rows.frame.outcome == IGNORE, stage)
 
 
-def common_outcomes(rows: Rows, data: Data, column: str) -> list[str]:
+def judge_scores(rows: Rows, stage: Stage, weights: pd.Series, some_must_pass: bool) -> Medians:
+    """Turn each score into a success or a failure, and return any medians that took."""
+    frame, data = rows.frame, stage.data
+    scores = frame[score_field(data.outcome or "")].where(frame.outcome == SCORED)
+    medians = find_medians(rows, scores, weights) if data.above else {}
+    frame["outcome"] = _judged(frame, frame.outcome, data, medians)
+    if some_must_pass and scores.notna().any() and not (frame.outcome == SUCCESS).any():
+        setting = f"`{stage.setting}.{'above' if data.above else 'at_least'}`"
+        rows.problems.add(
+            f"Nobody passes by {setting}: the scores in {data.outcome!r} run from"
+            f" {scores.min():g} to {scores.max():g}. Set `at_least` to a pass mark on that scale."
+        )
+    return medians
+
+
+def common_outcomes(rows: Rows, data: Data) -> list[str]:
     """The ignored outcomes on many rows. A rare one may be a remark, or a name out of place."""
+    if not (data.ignore and (column := data.outcome)):
+        return []
     sizes = rows.frame.rows.groupby(each_value(rows.frame[label_field(column)], key)).sum()
     return [label for label in data.ignore if sizes.get(key(label), 0) >= FEW_ROWS]
 
 
-def labelled_cells(rows: Rows) -> pd.DataFrame:
-    frame, trials = rows.frame, read_weights(rows)
-    successes = trials.where(frame.outcome == "success", 0).mask(frame.outcome == PENDING)
+def labelled_cells(rows: Rows, trials: pd.Series) -> pd.DataFrame:
+    frame = rows.frame
+    successes = trials.where(frame.outcome == SUCCESS, 0).mask(frame.outcome == PENDING)
     cells = frame[CELL].assign(successes=successes, trials=trials)
     # A cell's successes and failures are on separate rows: one unknown spoils both.
     return cells.assign(incomplete=trials.isna().groupby([frame[c] for c in CELL]).transform("any"))
 
 
 def counted_cells(rows: Rows, data: Data) -> pd.DataFrame:
-    frame, forms = rows.frame, count_columns(data)
-    numbers = {column: read_counts(rows, column) for column in number_columns(data)}
+    frame, forms = rows.frame, data.count_columns
+    numbers = {column: read_counts(rows, column) for column in data.number_columns}
     for column, parsed in numbers.items():
         complain_of_bad_counts(rows, column, parsed)
     blank = {column: parsed.state == BLANK for column, parsed in numbers.items()}
@@ -171,8 +236,11 @@ def counted_cells(rows: Rows, data: Data) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def usable_cells(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
-    """Drop incomplete and empty cells, accounting for them, and weight the rest by their rows."""
+def usable_cells(rows: Rows, cells: pd.DataFrame, empty: str) -> pd.DataFrame:
+    """Drop incomplete and empty cells, and weight the rest by their rows.
+
+    `empty` is the ledger's reason for a row with nobody in it.
+    """
     copies = rows.frame.rows.loc[cells.index].to_numpy()
     cells = cells.assign(successes=cells.successes * copies, trials=cells.trials * copies)
     for (cycle, group), own in cells.groupby(["cycle", "group"]) if cells.incomplete.any() else []:
@@ -194,5 +262,5 @@ def usable_cells(rows: Rows, cells: pd.DataFrame) -> pd.DataFrame:
     usable = ~cells.incomplete & (cells.trials > 0)
     unused = ~usable.groupby(level=0).any()
     rows.leave_out(unused & cells.incomplete.groupby(level=0).any(), "masked or blank count")
-    rows.leave_out(unused[rows.frame.index], "nobody applied")
+    rows.leave_out(unused[rows.frame.index], empty)
     return cells[np.asarray(usable)]

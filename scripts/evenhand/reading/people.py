@@ -5,41 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from evenhand.config.data import Data
-from evenhand.reading.formats import open_table
-from evenhand.reading.numbers import BLANKS
 from evenhand.reading.outcomes import CELL
 from evenhand.reading.record import Newcomers
 from evenhand.reading.rows import Rows
-from evenhand.reading.table import ERRORS, UNCALCULATED
-from evenhand.reading.tally import field, locate, stream
+from evenhand.reading.scan import Scan
+from evenhand.reading.scores import score_field
+from evenhand.reading.tally import field
 from evenhand.reading.wording import in_cycle
 
-NO_ID = pa.array([*sorted(BLANKS), *map(str.lower, ERRORS), UNCALCULATED, "unknown", "-", "?"])
 
-
-def _applications(rows: Rows, person: str) -> pd.DataFrame:
-    """Read the files again, for each row's hashed id and the distinct row that it belongs to."""
+def _applications(rows: Rows, scan: Scan) -> pd.DataFrame:
+    """Each row's hashed id, and the distinct row that it belongs to."""
     parts, fields = [], sorted(set(map(field, rows.columns)))
     for file, distinct in rows.frame.groupby("file", sort=False):
         lookup = pa.table(
             {name: pa.array(distinct[name].tolist(), pa.string()) for name in fields}
             | {"distinct": distinct.index.to_numpy(np.int32)}
         )
-        with open_table(file, rows.columns, rows.source.sheet, rows.source.encoding) as table:
-            for batch in stream(table, locate(table, [*rows.columns, person])):
-                used = batch.join(lookup, fields, join_type="inner", use_threads=False)
-                ids = pc.utf8_lower(pc.utf8_trim_whitespace(used[field(person)]))
-                if pc.any(pc.ends_with(ids, ".0")).as_py():  # one export's 1001 is another's 1001.0
-                    ids = pc.replace_substring_regex(ids, r"^(\d+)\.0$", r"\1")
-                part = {
-                    "person": pd.util.hash_array(ids.to_numpy(), categorize=False),
-                    "distinct": used["distinct"].to_numpy(),
-                    "row": used["row"].to_numpy().astype(np.int32),
-                }
-                parts.append(pd.DataFrame(part)[~pc.is_in(ids, NO_ID).to_numpy()])
+        for batch in scan.identified[file]:
+            texts = {name: batch[name].cast(pa.string()) for name in fields}
+            own = pa.table(texts | {name: batch[name] for name in ("person", "row")})
+            used = own.join(lookup, fields, join_type="inner", use_threads=False)
+            parts.append(used.select(["person", "distinct", "row"]).to_pandas())
     return pd.concat(parts, ignore_index=True)
 
 
@@ -51,8 +40,8 @@ class People:
     repeats: pd.DataFrame  # every other row with an id: its `person`, `distinct` and `row`
 
     @classmethod
-    def read(cls, rows: Rows, person: str) -> "People":
-        applications = _applications(rows, person)
+    def read(cls, rows: Rows, scan: Scan) -> "People":
+        applications = _applications(rows, scan)
         ordered = np.sort(applications.person.to_numpy())
         repeated = applications.person.isin(ordered[1:][ordered[1:] == ordered[:-1]])
         once = np.bincount(applications.distinct[~repeated], minlength=rows.frame.index.max() + 1)
@@ -74,7 +63,8 @@ def remove_duplicates(rows: Rows, people: People, data: Data) -> People:
     if data.duplicates == "keep":
         return people
     frame = rows.frame
-    again = people.seen_before(frame.groupby([*CELL, "outcome"]).ngroup())
+    scores = [score_field(data.outcome)] if data.outcome and data.scored else []
+    again = people.seen_before(frame.groupby([*CELL, "outcome", *scores], dropna=False).ngroup())
     copies = people.repeats[again]
     if data.duplicates == "drop":
         going = copies.distinct.value_counts().reindex(frame.index, fill_value=0)

@@ -36,7 +36,7 @@ def check_repeats(rows: Rows, cells: pd.DataFrame, data: Data) -> None:
     parts = cells.assign(file=frame.file, outcome=frame.get("outcome", ""), copies=frame.rows)
     cell, counts = [*CELL, "outcome"], ["successes", "trials"]
     if data.outcome and not data.weight:
-        lone = len(parts) >= 4 and (parts.groupby(cell).copies.sum() == 1).all()
+        lone = len(parts) >= 4 and not data.scored and (parts.groupby(cell).copies.sum() == 1).all()
         if lone and parts.duplicated(CELL).mean() >= 0.4:
             rows.problems.add(
                 "Each cell has one row for each outcome, as in a frequency table. Name the column"
@@ -77,12 +77,18 @@ def check_size(cells: pd.DataFrame, data: Data) -> None:
     within(by_cycle.trials.sum().max(), limits.MAX_TRIALS, "trials in one cycle", [])
     if COMBINED in strata.index:
         raise InputError(f"No cycle may be called {COMBINED}. Give it another name with `rename`.")
+
+
+def require_two_groups(cells: pd.DataFrame) -> None:
     if cells.group.nunique() < 2:
         raise InputError(
             f"There is only one group, {cells.group.iloc[0]!r}, so there is nothing to compare."
             " Check `data.group`, `keep` and `drop`."
         )
-    # Names and ids must not reach the results as labels, even from a small file.
+
+
+def check_labels(cells: pd.DataFrame, data: Data) -> None:
+    """Names and ids must not reach the results as labels, even from a small file."""
     sizes = cells.groupby("stratum").agg(people=("trials", "sum"), groups=("group", "nunique"))
     # Without ids, one person may have a row for each course of a degree.
     most = 50 if data.outcome and not (data.weight or data.person) else 10

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.data import Data
+from evenhand.config.settings import Config
 from evenhand.config.source import Source
 from evenhand.counts import Counts
 from evenhand.errors import InputError, listing, suggestion
@@ -13,11 +14,14 @@ from evenhand.reading.formats import open_table
 from evenhand.reading.numbers import MASKED, parse_count, read_counts
 from evenhand.reading.outcomes import read_weights
 from evenhand.reading.paths import find_files
+from evenhand.reading.problems import Problems
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Entry, Target
 from evenhand.reading.rows import Rows
+from evenhand.reading.scan import Scan
 from evenhand.reading.siblings import TOTAL_MARKS
 from evenhand.reading.sifting import apply_filters, remove_clutter
 from evenhand.reading.spelling import add_labels, check_renames, note_merged_labels, settle_spelling
+from evenhand.reading.tally import View
 from evenhand.reading.totals import remove_totals
 
 
@@ -39,10 +43,12 @@ def _with_default_columns(source: Source, data: Data) -> Source:
 
 def _read_file(source: Source, setting: str) -> tuple[pd.DataFrame, list[Entry]]:
     labels, values = [*source.stratum, *source.group], [source.weight] if source.weight else []
-    rows = Rows(source, setting, labels, values, values, TOTAL_MARKS if values else None)
+    filters, marks = (*source.keep, *source.drop), TOTAL_MARKS if values else None
+    view = View(tuple(labels), tuple(values), filters, tuple(values), marks)
+    rows = Rows(source, setting, view, Scan(source, [view]))
     check_renames(rows, labels)
     remove_clutter(rows, lambda text: parse_count(text, whole=False).state in ("", MASKED))
-    apply_filters(rows, {})
+    apply_filters(rows, {setting: source}, {})
     if rows.frame.empty:
         raise InputError(f"`{setting}` has no rows left. Check its `keep` and `drop`.")
     refuse_broken_cells(rows, [])
@@ -72,21 +78,43 @@ def _in_data_labels(labels: pd.Series, known: set[str], setting: str, what: str)
     return labels.map(lambda label: spelled[key(label)])
 
 
-def read_population(
-    name: str, given: Source | dict, data: Data, cycles: list[Counts]
-) -> tuple[Target, list[Entry]]:
-    setting = f"populations.{name}"
-    ledger: list[Entry] = []
-    if not data.stratum:
-        raise InputError(f"`{setting}` weights strata, so it needs `data.stratum`.")
-    if name in (OWN_MIX, REFERENCE_MIX):
-        raise InputError(f"`{setting}`: that name is taken by a built-in population.")
-    if isinstance(given, Source):
-        cells, ledger = _read_file(_with_default_columns(given, data), setting)
-    else:
+class Populations:
+    """Reads each question's targets, and a file only once for all that use it alike."""
+
+    def __init__(self) -> None:
+        self._files: dict[tuple[str, str], tuple[pd.DataFrame, list[Entry]]] = {}
+
+    def read(self, config: Config, cycles: list[Counts]) -> tuple[dict[str, Target], list[Entry]]:
+        targets, ledger, problems = {}, [], Problems()
+        for name, given in config.populations.items():
+            try:
+                cells, entries = self._cells(name, given, config.data)
+                targets[name] = _target(cells, f"populations.{name}", cycles)
+                ledger += entries
+            except InputError as error:
+                problems.add(str(error))
+        problems.stop_if_any()
+        return targets, ledger
+
+    def _cells(
+        self, name: str, given: Source | dict, data: Data
+    ) -> tuple[pd.DataFrame, list[Entry]]:
+        setting = f"populations.{name}"
+        if not data.stratum:
+            raise InputError(f"`{setting}` weights strata, so it needs `data.stratum`.")
+        if name in (OWN_MIX, REFERENCE_MIX):
+            raise InputError(f"`{setting}`: that name is taken by a built-in population.")
+        if isinstance(given, Source):
+            source = _with_default_columns(given, data)
+            if (same := (name, source.model_dump_json())) not in self._files:
+                self._files[same] = _read_file(source, setting)
+            return self._files[same]
         by_group = {s: w if isinstance(w, dict) else {"": w} for s, w in given.items()}
         flat = [(s, g, w) for s, weights in by_group.items() for g, w in weights.items()]
-        cells = pd.DataFrame(flat, columns=["stratum", "group", "weight"])
+        return pd.DataFrame(flat, columns=["stratum", "group", "weight"]), []
+
+
+def _target(cells: pd.DataFrame, setting: str, cycles: list[Counts]) -> Target:
     cells = cells[cells.weight > 0]
     if cells.empty:
         raise InputError(f"`{setting}` has no weight above zero.")
@@ -97,9 +125,8 @@ def read_population(
     groups = _in_data_labels(cells.group, {g for c in decided for g in c.groups}, setting, "group")
     # Sorted first, so that the sums of fractional weights do not depend on the order of rows.
     weights = cells.weight.sort_values().groupby([strata, groups]).sum().unstack(fill_value=0.0)
-    target = Target(
+    return Target(
         strata=list(weights.index),
         groups=[group for group in weights.columns if group],
         weights=np.asarray(weights, float).tolist(),
     )
-    return target, ledger

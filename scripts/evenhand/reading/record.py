@@ -31,8 +31,7 @@ class Entry(BaseModel):
     outcome: str = Field("", exclude_if=lambda name: not name)
 
     def bears_on(self, question: Question) -> bool:
-        characteristic, outcome = question
-        return self.characteristic in ("", characteristic) and self.outcome in ("", outcome)
+        return question.within(Question(self.characteristic, self.outcome))
 
 
 class Target(BaseModel):

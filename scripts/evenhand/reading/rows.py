@@ -1,18 +1,18 @@
 """The distinct rows of a source, and the account of what becomes of each."""
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 from xlsxwriter.utility import xl_col_to_name
 
 from evenhand.config.source import Source
-from evenhand.errors import InputError
-from evenhand.reading.formats import open_table
-from evenhand.reading.paths import find_files
 from evenhand.reading.problems import Problems
-from evenhand.reading.record import CAUTION, LEFT_OUT, NOTE, READ, USED, Entry
-from evenhand.reading.tally import OTHER, field, locate, tally
+from evenhand.reading.record import CAUTION, LEFT_OUT, READ, USED, Entry
+from evenhand.reading.tally import OTHER, View, field
+
+if TYPE_CHECKING:
+    from evenhand.reading.scan import Scan
 
 
 def each_value(values: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
@@ -20,7 +20,8 @@ def each_value(values: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
     return values.astype(object).map({value: function(value) for value in values.unique()})
 
 
-Cause = Literal["clutter", "filter", "content"]  # clutter, totals included, is nobody's row
+# Clutter, totals included, is nobody's row. `stage` is for those who never reached one.
+Cause = Literal["clutter", "filter", "content", "ignored", "pending", "stage"]
 
 
 class Loss(NamedTuple):
@@ -30,40 +31,16 @@ class Loss(NamedTuple):
 
 
 class Rows:
-    def __init__(
-        self,
-        source: Source,
-        setting: str,
-        labels: list[str],
-        values: list[str],
-        counts: list[str],
-        marks: str | None,
-        person: str | None = None,
-    ) -> None:
+    def __init__(self, source: Source, setting: str, view: View, scan: "Scan") -> None:
         self.source, self.setting = source, setting  # `setting` is the source's place in the config
-        self.labels, self.values = labels, values
-        self.columns = [*labels, *values, *source.keep, *source.drop]
+        self.view, self.columns = view, view.columns
+        self.labels, self.values = list(view.labels), list(view.values)
         self.problems = Problems()
-        self.ledger: list[Entry] = []
+        self.ledger = list(scan.ledger)
         self.losses: list[Loss] = []
         self.namers: dict[str, Callable[[str], str]] = {}  # by column, from a text to its label
-        self._lettered: dict[str, dict[str, int]] = {}  # the columns' positions in each workbook
-        frames = []
-        for file in find_files(source):
-            try:
-                with open_table(file, self.columns, source.sheet, source.encoding, counts) as table:
-                    found = locate(table, [*self.columns, person] if person else self.columns)
-                    self._lettered |= {table.name: found} if table.lettered else {}
-                    frames.append(tally(table, self.columns, labels, marks))
-            except InputError as error:
-                self.problems.add(str(error))
-                continue
-            self.ledger.append(Entry(file=file, entry=READ, rows=int(frames[-1].rows.sum())))
-            if table.header_row > 1:
-                above = table.header_row - 1
-                self.note(NOTE, "lines above the header, not counted as rows", above, file)
-        self.problems.stop_if_any()
-        self.frame = pd.concat(frames, ignore_index=True)
+        self._lettered = scan.lettered
+        self.frame = scan.distinct_rows(view)
         self.others = [name for name in self.frame if name.startswith(OTHER)]
         self.frame[self.others] = self.frame[self.others].fillna("")
 
@@ -93,11 +70,18 @@ class Rows:
         self.losses.append(Loss(reason, gone, cause))
         self.frame = self.frame.assign(rows=self.frame.rows - going).loc[lambda f: f.rows > 0]
 
-    def complain(self, which: Any, problem: str, column: str | None = None) -> None:
-        """Record a problem with the place of each marked row, and its value in `column`."""
-        marked = self.frame[which].sort_values(["file", "row"])
+    def complain(
+        self, which: Any, problem: str, column: str | None = None, among: pd.DataFrame | None = None
+    ) -> None:
+        """Record a problem with the place of each marked row, and its value in `column`.
+
+        `among` gives the rows, if they have been left out.
+        """
+        marked = (self.frame if among is None else among)[which].sort_values(["file", "row"])
+        if marked.empty:
+            return
         places = marked.file + ", row " + marked.row.astype(str)
-        if column and len(marked):
+        if column:
             letters = {f: xl_col_to_name(at[field(column)]) for f, at in self._lettered.items()}
             cells = (
                 " (cell " + marked.file.map(letters).astype("string") + marked.row.astype(str) + ")"
@@ -108,8 +92,7 @@ class Rows:
                 + ": "
                 + each_value(marked[field(column)], _short)
             )
-        if len(marked):
-            self.problems.add(problem, *places)
+        self.problems.add(problem, *places)
 
     def closed_ledger(
         self, group_of: Callable[[pd.DataFrame], pd.Series] | None = None

@@ -1,9 +1,12 @@
 """Remove the rows that are not data, then those that the config filters out."""
 
 from collections.abc import Callable, Mapping
+from itertools import product
 
 import pandas as pd
 
+from evenhand.config.questions import Filters
+from evenhand.config.source import Source
 from evenhand.labels import key
 from evenhand.reading.broken_cells import is_broken
 from evenhand.reading.record import FOOTNOTE
@@ -49,13 +52,16 @@ def remove_clutter(rows: Rows, readable: Callable[[str], bool]) -> None:
     rows.frame = rows.frame[~rows.frame.overflow]
 
 
-def apply_filters(rows: Rows, spelled: Mapping[str, Callable[[str], str]]) -> None:
-    """`spelled` gives, by column key, a second spelling under which a value may be listed."""
-    for name, filters in (("keep", rows.source.keep), ("drop", rows.source.drop)):
-        for column, listed in filters.items():
+def apply_filters(
+    rows: Rows, blocks: Mapping[str, Source | Filters], spelled: Mapping[str, Callable[[str], str]]
+) -> None:
+    """`blocks` are named by their place in the config. `spelled` gives, by column key, a second
+    spelling under which a value may be listed."""
+    for (place, block), name in product(blocks.items(), ("keep", "drop")):
+        for column, listed in getattr(block, name).items():
             keys, wanted = rows.text(column, key), set(map(key, listed))
             second = each_value(rows.text(column, spelled.get(key(column), str)), key)
-            setting = f"`{rows.setting}.{name}`"
+            setting = f"`{place}.{name}`"
             if unmatched := len(wanted - {*keys.unique(), *second.unique()}):
                 rows.caution(
                     f"Of the values that {setting} lists for {column!r}, {unmatched} matched no"

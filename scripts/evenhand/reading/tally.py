@@ -1,6 +1,6 @@
 """Boil a table down to the distinct rows of the columns in use, as it streams past."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from evenhand.errors import InputError, suggestion
 from evenhand.labels import key
 from evenhand.limits import MAX_DISTINCT_ROWS, MAX_STRATA
-from evenhand.reading.table import Table
+from evenhand.reading.table import Batch, Table
 
 # Filters may still remove most labels, so this early stop sits above the final limit.
 HOPELESS_LABELS = 5 * MAX_STRATA
@@ -39,10 +39,19 @@ def locate(table: Table, columns: list[str]) -> dict[str, int]:
     return {field(column): positions[0] for column, positions in found.items()}
 
 
-def stream(table: Table, fields: dict[str, int]) -> Iterator[pa.Table]:
-    for batch in table.batches(list(fields.values())):
-        columns = dict(zip(fields, batch.columns, strict=True))
-        yield pa.table({**columns, "overflow": batch.overflow, "row": batch.rows})
+class View(NamedTuple):
+    """The columns that one question uses."""
+
+    labels: tuple[str, ...]
+    values: tuple[str, ...]
+    filters: tuple[str, ...]
+    counts: tuple[str, ...]  # those of `values` that hold counts
+    # With this pattern, unused columns are kept too, blanked wherever they do not match it.
+    marks: str | None
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.labels, *self.values, *self.filters]
 
 
 def _merge(parts: list[pa.Table], keys: list[str], table: Table, labels: list[str]) -> pa.Table:
@@ -63,31 +72,37 @@ def _merge(parts: list[pa.Table], keys: list[str], table: Table, labels: list[st
     return merged.rename_columns({"rows_sum": "rows", "row_min": "row", "last_max": "last"})
 
 
-def tally(table: Table, columns: list[str], labels: list[str], marks: str | None) -> pd.DataFrame:
-    """Distinct rows, each with how many there are (`rows`) and where (`row` to `last`).
+class Tally:
+    """Distinct rows, each with how many there are (`rows`) and where (`row` to `last`)."""
 
-    With the pattern `marks`, unused columns are kept too, blanked wherever they do not match.
-    """
-    fields = locate(table, columns)
-    others = {
-        OTHER + (name or f"number {i + 1}"): i
-        for i, name in enumerate(table.header)
-        if marks and i not in fields.values()
-    }
-    keys = [*fields, *others, "overflow"]
-    parts: list[pa.Table] = []
-    for batch in stream(table, fields | others):
-        for name in others:
-            marked = pc.match_substring_regex(batch[name], marks, ignore_case=True)
-            index = batch.schema.get_field_index(name)
-            batch = batch.set_column(index, name, pc.if_else(marked, batch[name], ""))
-        ones = pa.repeat(1, len(batch))
-        batch = batch.append_column("last", batch["row"]).append_column("rows", ones)
-        parts.append(_merge([batch], keys, table, []))
-        if sum(map(len, parts[1:])) > max(MERGE_AT, len(parts[0])):
-            parts = [_merge(parts, keys, table, labels)]
-    if not sum(map(len, parts)):
-        raise InputError(f"{table.name} has no rows of data.")
-    frame = _merge(parts, keys, table, labels).to_pandas()
-    unmarked = [name for name in others if not frame[name].any()]
-    return frame.drop(columns=unmarked).assign(file=table.name)
+    def __init__(self, table: Table, view: View) -> None:
+        self._table, self._view = table, view
+        self._fields = locate(table, view.columns)
+        self._others = {
+            OTHER + (name or f"number {i + 1}"): i
+            for i, name in enumerate(table.header)
+            if view.marks and i not in self._fields.values()
+        }
+        self.positions = [*self._fields.values(), *self._others.values()]
+        self._keys = [*self._fields, *self._others, "overflow"]
+        self._parts: list[pa.Table] = []
+
+    def add(self, columns: dict[int, pa.Array], batch: Batch) -> None:
+        """`columns` has the batch's, by position."""
+        own = {name: columns[i] for name, i in self._fields.items()}
+        for name, i in self._others.items():
+            marked = pc.match_substring_regex(columns[i], self._view.marks, ignore_case=True)
+            own[name] = pc.if_else(marked, columns[i], "")
+        own |= {"overflow": batch.overflow, "row": batch.rows, "last": batch.rows}
+        own["rows"] = pa.repeat(1, len(batch.rows))
+        self._parts.append(_merge([pa.table(own)], self._keys, self._table, []))
+        if sum(map(len, self._parts[1:])) > max(MERGE_AT, len(self._parts[0])):
+            self._parts = [self._merged()]
+
+    def _merged(self) -> pa.Table:
+        return _merge(self._parts, self._keys, self._table, list(self._view.labels))
+
+    def frame(self) -> pd.DataFrame:
+        frame = self._merged().to_pandas()
+        unmarked = [name for name in self._others if not frame[name].any()]
+        return frame.drop(columns=unmarked).assign(file=self._table.name)

@@ -1,0 +1,183 @@
+"""The reader's steps for one question, in order: rows, labels, totals, outcomes, counts."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from evenhand.config.data import Data
+from evenhand.counts import Counts
+from evenhand.errors import InputError
+from evenhand.labels import key
+from evenhand.reading import outcomes, stages, tally
+from evenhand.reading.asked import Asked
+from evenhand.reading.broken_cells import refuse_broken_cells
+from evenhand.reading.cycles import Dates, add_cycle_labels, name_cycles
+from evenhand.reading.footnotes import remove_footnote_marks
+from evenhand.reading.leavers import caution_of_uneven_losses, labels_among
+from evenhand.reading.numbers import read_counts
+from evenhand.reading.order import in_order
+from evenhand.reading.overlap import refuse_overlapping_groups
+from evenhand.reading.people import (
+    People,
+    caution_of_repeats,
+    count_newcomers,
+    count_people,
+    remove_duplicates,
+)
+from evenhand.reading.plausibility import (
+    check_labels,
+    check_pivot_layout,
+    check_repeats,
+    check_size,
+    require_two_groups,
+)
+from evenhand.reading.record import NOTE, Entry, Newcomers, Target
+from evenhand.reading.rows import Rows
+from evenhand.reading.scan import Scan
+from evenhand.reading.scores import Medians, add_scores, remove_summaries
+from evenhand.reading.sifting import apply_filters, remove_clutter
+from evenhand.reading.spelling import add_labels, check_renames, note_merged_labels, settle_spelling
+from evenhand.reading.totals import remove_totals
+from evenhand.reading.zeros import caution_of_undecided_zeros
+
+
+@dataclass
+class Answer:
+    """What the files hold for one question. A stage that nobody reached has no cycles."""
+
+    cycles: list[Counts] = field(default_factory=list)
+    populations: dict[str, Target] = field(default_factory=dict)
+    ledger: list[Entry] = field(default_factory=list)
+    common_outcomes: list[str] = field(default_factory=list)
+    newcomers: Newcomers = field(default_factory=dict)
+    medians: Medians = field(default_factory=dict)
+
+
+def _require_rows(rows: Rows) -> None:
+    if rows.frame.empty:
+        gone = [f"{loss.frame.rows.sum():,} ({loss.reason})" for loss in rows.losses]
+        rows.problems.add(f"No rows are left to analyse. Left out: {', '.join(gone)}.")
+        rows.problems.stop_if_any()
+
+
+def _sift(rows: Rows, asked: Asked) -> None:
+    """What concerns the files: the rows that are data, with their labels."""
+    data, labels, forms = asked.data, asked.labels, [stage.data for stage in asked.stages]
+    remove_clutter(rows, outcomes.readable(forms))
+    dates = {key(c): Dates(rows.frame[tally.field(c)], data) for c in data.cycle}
+    apply_filters(rows, asked.filters, dates)
+    _require_rows(rows)
+    refuse_broken_cells(rows, [label for form in forms for label in outcomes.meanings(form)])
+
+    for column in [*data.stratum, *data.group, *asked.outcomes]:
+        add_labels(rows, column)
+    add_cycle_labels(rows, data)
+    apart = ["file"] if data.cycle_from_filename else []
+    remove_footnote_marks(rows, labels, apart)
+    for column in dict.fromkeys(form.outcome for form in forms if form.outcome and form.scored):
+        add_scores(rows, column)
+        remove_summaries(rows, column, labels)
+    values = None
+    if asked.numbers:
+        check_pivot_layout(rows)
+        values = pd.DataFrame({c: read_counts(rows, c).value for c in rows.view.counts})
+        refuse_overlapping_groups(rows, data, values)
+        rows.labels = [*labels, *asked.outcomes]  # a frequency table may total over outcomes too
+    remove_totals(rows, values, data.cycle, apart, outcomes.out_of(forms))
+    outcomes.leave_out_uncycled(rows, asked.stages[0])
+    _require_rows(rows)
+
+
+def _place_rows(rows: Rows, data: Data) -> list[str]:
+    """Give each row its cycle, stratum and group, and return the cycles, oldest first."""
+    rows.frame["cycle"] = name_cycles(rows, data)
+    try:
+        cycles = in_order(list(rows.frame.cycle.unique()), data.cycle_order)
+    except InputError:
+        rows.problems.stop_if_any()  # a blank or unreadable cycle has no place in any order
+        raise
+    rows.frame["age"] = rows.frame.cycle.map({cycle: age for age, cycle in enumerate(cycles)})
+    rows.frame["stratum"] = settle_spelling(rows, data.stratum, rows.frame.age)
+    rows.frame["group"] = settle_spelling(rows, data.group, rows.frame.age)
+    return cycles
+
+
+def _labelled_cells(
+    rows: Rows, asked: Asked, scan: Scan, earlier: list[Answer], answer: Answer
+) -> pd.DataFrame:
+    """Rows with a label or a score: who counts, and as what."""
+    data, people = asked.data, None
+    names = [stage.question.outcome for stage in asked.earlier]
+    medians = {name: stage.medians for name, stage in zip(names, earlier, strict=True)}
+    unreached = stages.leave_out_unreached(rows, asked, medians)
+    outcomes.classify_outcomes(rows, asked.own)
+    if not earlier:
+        _require_rows(rows)
+    if data.person and len(rows.frame):
+        people = remove_duplicates(rows, People.read(rows, scan), data)
+        caution_of_repeats(rows, people)
+        answer.newcomers = count_newcomers(rows, people, rows.frame.age)
+    weights = outcomes.read_weights(rows)
+    if data.scored:
+        answer.medians = outcomes.judge_scores(rows, asked.own, weights, not earlier)
+    if earlier:
+        stages.refuse_skipped_stages(rows, asked, unreached, answer.medians)
+    cells = outcomes.labelled_cells(rows, weights)
+    return cells.join(count_people(rows, people)) if people else cells
+
+
+def _check_cells(rows: Rows, cells: pd.DataFrame, asked: Asked) -> pd.DataFrame:
+    """The cells that can be used. Few may reach a later stage, and that is no sign of a mistake."""
+    data = asked.data
+    if not asked.earlier:
+        check_repeats(rows, cells, data)
+    rows.problems.stop_if_any()
+    empty = "nobody reached this stage" if asked.earlier else "nobody applied"
+    cells = outcomes.usable_cells(rows, cells, empty)
+    check_size(cells, data)
+    if not asked.earlier:
+        _require_rows(rows)
+        require_two_groups(cells)
+    if len(cells) and not any(stage.data.stratum == data.stratum for stage in asked.earlier):
+        check_labels(cells, data)
+    return cells
+
+
+def _by_cycle(rows: Rows, cells: pd.DataFrame, order: list[str], is_stage: bool) -> list[Counts]:
+    by_cycle = dict(list(cells.groupby("cycle")))
+    for cycle in [cycle for cycle in order if cycle not in by_cycle]:
+        if is_stage:
+            rows.note(NOTE, f"Cycle {cycle} has nobody who counts at this stage.")
+        else:
+            missing = f"Cycle {cycle} is missing from the results: all its rows were left out."
+            rows.caution(missing, missing)
+    return [Counts.from_table(by_cycle[cycle]) for cycle in order if cycle in by_cycle]
+
+
+def count_question(asked: Asked, scan: Scan, renamable: list[str], earlier: list[Answer]) -> Answer:
+    """`earlier` has the answers of the stages before. Any question may use a `renamable` column."""
+    data, answer = asked.data, Answer()
+    rows = Rows(data, "data", asked.view, scan)
+    check_renames(rows, renamable)
+    _sift(rows, asked)
+    answer.common_outcomes = outcomes.common_outcomes(rows, data)
+    order = _place_rows(rows, data)
+    if data.outcome:
+        cells = _labelled_cells(rows, asked, scan, earlier, answer)
+    else:
+        cells = outcomes.counted_cells(rows, data)
+        if earlier:
+            stages.check_stage_counts(rows, asked.earlier[-1], asked.own)
+    cycles = answer.cycles = _by_cycle(rows, _check_cells(rows, cells, asked), order, bool(earlier))
+    if earlier and data.duplicates == "drop" and data.person:
+        stages.refuse_split_duplicates(rows, asked, cycles, earlier[-1].cycles)
+    note_merged_labels(rows, rows.frame, [*data.cycle, *data.stratum, *data.group])
+    if any(cycle.successes is not None for cycle in cycles):
+        caution_of_uneven_losses(rows, data, cycles)
+        caution_of_undecided_zeros(rows, cycles)
+    elif not earlier:
+        raise InputError("No cycle has any decisions yet, so there is nothing to fit.")
+    rows.problems.stop_if_any()
+    groups = {group for stage in [*earlier, answer] for c in stage.cycles for group in c.groups}
+    answer.ledger = rows.closed_ledger(lambda gone: labels_among(rows, gone, data.group, groups))
+    return answer
