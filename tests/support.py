@@ -16,12 +16,8 @@ from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.config.loading import load_config
-from evenhand.reading.paths import input_digests
-from evenhand.reading.pipeline import read_inputs
-from evenhand.study import Audit
 from evenhand.tables import read_table
-from evenhand.workflow.plan import read_study
+from evenhand.workflow.plan import read_audit, read_study
 
 ROOT = Path(__file__).parent.parent
 EVENHAND = [sys.executable, "-m", "evenhand"]
@@ -111,8 +107,7 @@ class Folder:
 
     def audit(self):
         with chdir(self.path):
-            config = load_config(self.config)
-            return Audit(config, read_inputs(config, input_digests(config)))
+            return read_audit()
 
     def cells(self):
         """{(stratum, group): (successes, trials)} for the only cycle."""

@@ -11,7 +11,7 @@ from evenhand.files import digest, write_atomically
 from evenhand.layout import CONFIG, STATE
 from evenhand.reading.paths import input_digests
 from evenhand.reading.record import Reading
-from evenhand.study import Study
+from evenhand.study import Audit, Study
 from evenhand.workflow.provenance import Software, code_digest
 
 SAVED_PLAN = STATE / "plan.json"
@@ -29,6 +29,11 @@ class Plan(BaseModel):
 
 
 def read_study(remember: bool = True) -> Study:
+    audit = read_audit(remember)
+    return Study(audit.config, audit.reading)
+
+
+def read_audit(remember: bool = True) -> Audit:
     """The current folder's config and counts. Files are read again only if something changed."""
     config = load_config(CONFIG)
     digests = input_digests(config)
@@ -38,12 +43,12 @@ def read_study(remember: bool = True) -> Study:
         / digest(config.data, config.populations, digests, code_digest("reading"))
     )
     if cached.exists():
-        return Study(config, Reading.model_validate_json(cached.read_bytes()))
+        return Audit(config, Reading.model_validate_json(cached.read_bytes()))
     from evenhand.reading.pipeline import read_inputs  # pandas and pyarrow load slowly
 
-    study = Study(config, read_inputs(config, digests))
+    audit = Audit(config, read_inputs(config, digests))
     if remember and can_write(cached.parent):
         for older in cached.parent.glob("[!.]*"):
             older.unlink(missing_ok=True)
-        write_atomically(cached, study.reading.model_dump_json())
-    return study
+        write_atomically(cached, audit.reading.model_dump_json())
+    return audit
