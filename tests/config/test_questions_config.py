@@ -34,7 +34,8 @@ def test_the_unnamed_half_of_a_question_is_named_after_its_column():
 
 def test_a_question_has_its_own_settings():
     named = {
-        "won": FIRST | {"words": {"stratum": "panel"}, "stratum": "panel", "keep": {"k": ["1", "2"]}},
+        "won": FIRST
+        | {"words": {"stratum": "panel"}, "stratum": "panel", "keep": {"k": ["1", "2"]}},
         "paid": {"after": "Won", "successes": "b"},
         "barred": {"successes": "c", "trials": "n", "adverse": True},
     }
@@ -45,7 +46,11 @@ def test_a_question_has_its_own_settings():
     assert (won.words.people, won.words.success, won.words.strata) == ("authors", "won", "panels")
     assert (paid.data.trials, paid.data.stratum, paid.data.keep) == ("a", ["panel"], {"k": ["2"]})
     assert (paid.reference, paid.adverse, paid.populations) == ("m", False, {})
-    assert (barred.adverse, barred.data.stratum, list(barred.populations)) == (True, ["dept"], ["p"])
+    assert (barred.adverse, barred.data.stratum, list(barred.populations)) == (
+        True,
+        ["dept"],
+        ["p"],
+    )
     assert validate(Config, paid.model_dump()) == paid and paid.questions == [ONLY_QUESTION]
 
 

@@ -77,7 +77,9 @@ def test_the_file_is_read_once_into_one_ledger(folder, monkeypatch):
     assert opened == ["data.csv"]
     [read] = [entry for entry in reading.ledger if entry.entry == "read"]
     assert (read.rows, read.characteristic, read.outcome) == (400, "", "")
-    dropped = [e for e in reading.ledger if e.detail == "`data.characteristics.both.drop` on 'area'"]
+    dropped = [
+        e for e in reading.ledger if e.detail == "`data.characteristics.both.drop` on 'area'"
+    ]
     assert [(e.rows, e.characteristic, e.outcome) for e in dropped] == [
         ((table.area == "").sum(), "both", "")
     ]
@@ -96,7 +98,9 @@ def test_the_stored_config_and_reading_give_the_same_studies(folder):
 
 def test_a_characteristic_has_one_reference(folder):
     table = applicants()
-    table.loc[table.sex == "M", "status"] = ["seen"] * 20 + ["out"] * ((table.sex == "M").sum() - 20)
+    table.loc[table.sex == "M", "status"] = ["seen"] * 20 + ["out"] * (
+        (table.sex == "M").sum() - 20
+    )
     outcomes = {name: OUTCOMES[name] for name in ("offered", "listed")}
     audit = write(folder, table, SHARED | {"group": "sex", "outcomes": outcomes}).audit()
     women, men = audit.studies["sex", "offered"].fitted[0].n.sum(0)

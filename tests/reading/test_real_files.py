@@ -133,7 +133,9 @@ def sums(audit, characteristic, outcome):
 def test_students_stay_and_then_pass(folder):
     result, passed = {"outcome": "final_result"}, ["Pass", "Distinction"]
     data = {"stratum": "code_module", "cycle": "code_presentation", "person": "id_student"}
-    data["characteristics"] = {name: {"group": name} for name in ("disability", "gender", "imd_band")}
+    data["characteristics"] = {
+        name: {"group": name} for name in ("disability", "gender", "imd_band")
+    }
     data["outcomes"] = {
         "stayed": result | {"success": [*passed, "Fail"], "failure": "Withdrawn"},
         "passed": result | {"after": "stayed", "success": passed, "failure": "Fail"},

@@ -85,7 +85,9 @@ def test_every_form_gives_the_same_funnel(folder, text, data):
 
 
 def with_second(data, **changes):
-    return data | {"outcomes": data["outcomes"] | {"offered": data["outcomes"]["offered"] | changes}}
+    return data | {
+        "outcomes": data["outcomes"] | {"offered": data["outcomes"]["offered"] | changes}
+    }
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,17 @@
 from argparse import Namespace
+from collections import Counter, defaultdict
 
 import pandas as pd
 
 from evenhand.commands import enter
-from evenhand.phrases import percent
-from evenhand.reading.record import LEFT_OUT, MERGED
-from evenhand.study import FITTED, Study
-from evenhand.workflow.plan import read_study
+from evenhand.phrases import counted, percent
+from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.reading.ledger import one_ledger
+from evenhand.reading.record import LEFT_OUT, MERGED, USED, Entry
+from evenhand.study import FITTED, Audit, Study
+from evenhand.workflow.plan import read_audit
 
-CELLS_SHOWN, ENTRIES_SHOWN = 200, 60
+CELLS_SHOWN, ENTRIES_SHOWN, WIDTH = 200, 60, 100
 
 
 def _counts(study: Study) -> str:
@@ -27,20 +30,40 @@ def _counts(study: Study) -> str:
     )
 
 
-def main(options: Namespace) -> None:
-    enter(options.folder)
-    study = read_study()
-    print(_counts(study))
-    print(f"\nReference: {study.reference}")
-    for counts in study.reading.cycles:
-        if study.status(counts) != FITTED:
-            print(f"Cycle {counts.cycle} will not be fitted: {study.status(counts)}.")
-    for name, target in study.reading.populations.items():
-        total = sum(map(sum, target.weights))
-        print(f"Population {name}: {len(target.strata):,} strata, total weight {total:,.10g}")
-    print("\nLedger")
-    merged = [entry for entry in study.reading.ledger if entry.entry == MERGED]
-    for entry in study.reading.ledger:
+def _groups_by_outcomes(audit: Audit, characteristic: str) -> str:
+    columns: dict[str, dict[str, str]] = {}
+    for question in [q for q in audit.config.questions if q.characteristic == characteristic]:
+        successes, trials = Counter[str](), Counter[str]()
+        for counts in audit.reading.of(question).cycles:
+            if counts.successes is not None:
+                successes.update(dict(zip(counts.groups, counts.y.sum(0), strict=True)))
+                trials.update(dict(zip(counts.groups, counts.n.sum(0), strict=True)))
+        columns[question.outcome] = {
+            group: f"{successes[group]:,}/{n:,} {percent(successes[group] / n):>6}"
+            for group, n in trials.items()
+        }
+    reference = audit.references[characteristic]
+    table = pd.DataFrame(columns, dtype=object).fillna("–")
+    table = table.rename(index={reference: f"{reference} (reference)"})
+    return f"{characteristic}\n{table.to_string(line_width=WIDTH)}"
+
+
+def _remarks(study: Study) -> list[str]:
+    unfitted = [
+        f"Cycle {counts.cycle} will not be fitted: {study.status(counts)}."
+        for counts in study.reading.cycles
+        if study.status(counts) != FITTED
+    ]
+    return unfitted + [
+        f"Population {name}: {len(target.strata):,} strata, total weight"
+        f" {sum(map(sum, target.weights)):,.10g}"
+        for name, target in study.reading.populations.items()
+    ]
+
+
+def _print_ledger(ledger: list[Entry]) -> None:
+    merged = [entry for entry in ledger if entry.entry == MERGED]
+    for entry in ledger:
         if entry.entry != MERGED or entry in merged[:ENTRIES_SHOWN]:
             rows = "" if entry.rows is None else f"{entry.rows:,}"
             print(
@@ -53,3 +76,48 @@ def main(options: Namespace) -> None:
             f"and {len(merged) - ENTRIES_SHOWN:,} more merged labels, which a"
             " run lists in ledger.csv"
         )
+
+
+def _in_brief(audit: Audit, question: Question) -> list[Entry]:
+    """A question's ledger without the detail that would stop others from sharing its lines."""
+    sizes, others = Counter[tuple[str, str]](), []
+    for entry in audit.reading.of(question).ledger:
+        if entry.entry in (USED, LEFT_OUT):
+            sizes[entry.entry, entry.detail] += entry.rows or 0
+        else:
+            others.append(entry.model_copy(update={"rows": None} if entry.entry == MERGED else {}))
+    lines = [Entry(entry=entry, detail=detail, rows=n) for (entry, detail), n in sizes.items()]
+    if study := audit.studies.get(question):
+        strata = {stratum for counts in study.fitted for stratum in counts.strata if stratum}
+        shape = f"{counted(len(study.fitted), 'cycle', 'cycles')} to fit, "
+        shape += counted(len(strata), "stratum", "strata") if strata else "no strata"
+        others += [Entry(entry="", detail=remark) for remark in [shape, *_remarks(study)]]
+    return lines + others
+
+
+def _print_questions(audit: Audit) -> None:
+    questions = audit.config.questions
+    print(f"{counted(len(questions), 'question', 'questions')}. Counts are summed over cycles.")
+    for chain in audit.config.chains:
+        print(f"Stages: {' → '.join(chain)}")
+    for characteristic in audit.references:
+        print(f"\n{_groups_by_outcomes(audit, characteristic)}")
+    for question, why in audit.unanswered.items():
+        print(f"\n{question} will not be fitted: {why}.")
+    scopes = defaultdict(list)
+    for entry in one_ledger({question: _in_brief(audit, question) for question in questions}):
+        scopes[" by ".join(filter(None, [entry.outcome, entry.characteristic]))].append(entry)
+    for scope, entries in scopes.items():
+        print(f"\nLedger for {scope or 'all questions'}")
+        _print_ledger(entries)
+
+
+def main(options: Namespace) -> None:
+    enter(options.folder)
+    audit = read_audit()
+    if not (study := audit.studies.get(ONLY_QUESTION)):
+        _print_questions(audit)
+        return
+    print(_counts(study))
+    print(f"\nReference: {study.reference}", *_remarks(study), "\nLedger", sep="\n")
+    _print_ledger(study.reading.ledger)

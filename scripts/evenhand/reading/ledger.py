@@ -1,9 +1,10 @@
 """Make one ledger of the questions' own: a line that several share is written once."""
 
 from collections import Counter, defaultdict
+from itertools import chain
 
 from evenhand.questions import ONLY_QUESTION, Question
-from evenhand.reading.record import READ, Entry
+from evenhand.reading.record import LEFT_OUT, READ, USED, Entry
 
 
 def _scopes(sharing: set[Question], questions: list[Question]) -> list[Question]:
@@ -37,4 +38,9 @@ def one_ledger(ledgers: dict[Question, list[Entry]]) -> list[Entry]:
         for (line, _), shared in sharing.items()
         for scope in scopes[frozenset(shared)]
     ]
-    return sorted(entries, key=lambda e: (bool(e.characteristic), bool(e.outcome), e.entry != READ))
+    kinds = {READ: 0, USED: 1, LEFT_OUT: 2}
+    places = {name: i for i, name in enumerate(dict.fromkeys(["", *chain(*questions)]))}
+    return sorted(
+        entries,
+        key=lambda e: (places[e.characteristic], places[e.outcome], kinds.get(e.entry, len(kinds))),
+    )

@@ -33,7 +33,8 @@ def _parse(labels: Iterable[str], thousands: str | None) -> tuple[dict[str, floa
 
     The rest of the column says whether 1,200 has three decimals, unless `thousands` does.
     """
-    numbers, unsure, decimal_beside = {}, {}, {}
+    numbers, unsure = {}, {}
+    decimal_beside: dict[str, str] = {}  # for each mark that is seen, the decimal mark it implies
     for label in labels:
         text = key(label).removesuffix("%").replace("'", "")
         if either := _EITHER.fullmatch(text):
