@@ -105,7 +105,10 @@ _TABLES = {
         "Verdicts on simulated outcomes.",
         "replicate group passed gap verdict strata strata_alarms",
     ),
-    "truth": ("A simulation's true values.", "cycle estimand stratum group reference value"),
+    "truth": (
+        "A simulation's true values.",
+        "cycle estimand stratum group reference value characteristic outcome",
+    ),
 }
 
 

@@ -44,6 +44,7 @@ def _parser(arguments: list[str]) -> argparse.ArgumentParser:
     init = command("init", "start a folder: the example, or a config drafted from a file", None)
     init.add_argument("--data", type=Path, metavar="FILE", help="the file to draft a config from")
     init.add_argument("--sheet", help="its sheet, if it is a workbook with several")
+    command("example", "start and run a simulated audit of several stages", None)
     command("check", "read the config and data, show what was understood, and fit nothing")
     command("run", "run the audit; after --, give Snakemake's arguments or the target `tables`")
 

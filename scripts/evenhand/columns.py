@@ -24,6 +24,8 @@ def _interval(name: str, kind: str, heading: str) -> dict[str, tuple[str, str, s
 
 _COLUMNS = {
     # Labels
+    "characteristic": (TEXT, "Characteristic", "The characteristic whose groups are compared."),
+    "outcome": (TEXT, "Outcome", "The outcome, or stage."),
     "cycle": (TEXT, "Cycle", "The cycle; (combined) for several together."),
     "previous": (TEXT, "Previous cycle", "The latest fitted cycle before this one."),
     "model": (TEXT, "Model", "pooled or independent."),

@@ -1,20 +1,31 @@
 """Write a simulation as an analysis folder that is ready to run."""
 
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import yaml
 
+from evenhand.catalogue import TABLES
 from evenhand.errors import InputError
 from evenhand.folders import create_folder
+from evenhand.questions import ONLY_QUESTION
 from evenhand.simulation.design import Design
-from evenhand.simulation.generator import REFERENCE, simulate
+from evenhand.simulation.funnel import Simulation, reaching, simulate_audit
+from evenhand.simulation.generator import REFERENCE
+from evenhand.simulation.names import Names
 from evenhand.tables import write_table
 
 MAX_ROWS = 50_000_000
 DATA, TRUTH, DESIGN = Path("data/simulated.csv"), Path("truth.csv"), Path("design.json")
-CONFIG = """\
+TRUTH_COLUMNS = TABLES["truth"].columns
+PREAMBLE = """\
 # yaml-language-server: $schema=schema.json
 # Simulated data. The true effects are in truth.csv, and the design in design.json.
+"""
+CONFIG = """\
 title: Simulated admissions
 
 data:
@@ -30,22 +41,76 @@ COUNTS = "  successes: successes\n  trials: trials\n"
 ROWS = "  outcome: decision\n  success: [admitted]\n  failure: [rejected]\n"
 
 
-def write_simulation(folder: Path, design: Design, as_counts: bool = False) -> None:
+def _one_question(simulation: Simulation, as_counts: bool) -> tuple[str, Iterable[str]]:
+    """The config, and the data's text in pieces."""
+    cells = pd.concat([cycle.counts.table() for cycle in simulation.questions[ONLY_QUESTION]])
+    config = PREAMBLE + CONFIG.format(outcome=COUNTS if as_counts else ROWS, reference=REFERENCE)
+    if as_counts:
+        return config, [cells.to_csv(index=False)]
+    rows = (
+        f"{cycle},{stratum},{group},{decision}\n" * people
+        for cycle, stratum, group, successes, trials in cells.itertuples(index=False)
+        for decision, people in (("admitted", successes), ("rejected", trials - successes))
+    )
+    return config, chain(["cycle,stratum,group,decision\n"], rows)
+
+
+def _config(names: Names, as_counts: bool) -> str:
+    outcomes = {}
+    for before, stage in pairwise(["", *names.stages]):
+        own: dict[str, object] = {"after": before} if before else {}
+        if as_counts:
+            own |= {"successes": stage} | ({} if before else {"trials": "applied"})
+        else:
+            own |= {"outcome": stage, "success": "Y", "failure": "N"}
+        if names.stages[stage] != stage:
+            own["words"] = {"success": names.stages[stage]}
+        outcomes[stage] = own
+    characteristics = {
+        name: {"group": name, "reference": groups[0]}
+        for name, groups in names.characteristics.items()
+    }
+    data = {"path": DATA.as_posix(), "cycle": "year", "stratum": "department"}
+    config = {
+        "title": names.title,
+        "data": data | {"characteristics": characteristics, "outcomes": outcomes},
+        "words": {"stratum": "department", "cycle": "year"},
+    }
+    return PREAMBLE + yaml.safe_dump(config, sort_keys=False, default_flow_style=None, width=100)
+
+
+def _lines(simulation: Simulation, names: Names, as_counts: bool) -> Iterator[str]:
+    """A column for each stage. In an applicant's row it is blank if they never got there."""
+    stages, labels = len(names.stages), [names.strata, *names.characteristics.values()]
+    applied = ["applied"] if as_counts else []
+    yield ",".join(["year", "department", *names.characteristics, *applied, *names.stages]) + "\n"
+    marks = [(["Y"] * passed + ["N"] + [""] * stages)[:stages] for passed in range(stages + 1)]
+    for cycle, people in simulation.people.items():
+        for cell in np.argwhere(people.any(-1)):
+            who = [cycle, *(own[i] for own, i in zip(labels, cell, strict=True))]
+            stopped = people[tuple(cell)]
+            if as_counts:
+                yield ",".join([*who, *map(str, reaching(stopped))]) + "\n"
+            else:
+                for own, number in zip(marks, stopped, strict=True):
+                    yield (",".join([*who, *own]) + "\n") * number
+
+
+def write_simulation(
+    folder: Path, design: Design, as_counts: bool = False, names: Names | None = None
+) -> None:
     if not as_counts and design.strata * design.size * design.cycles > MAX_ROWS:
         raise InputError(f"That is over {MAX_ROWS:,} applicant rows. Add --counts.")
-    cycles = simulate(design)
-    cells = pd.concat([cycle.counts.table() for cycle in cycles])
-    config = CONFIG.format(outcome=COUNTS if as_counts else ROWS, reference=REFERENCE)
+    names = names or Names.numbered(design)
+    simulation = simulate_audit(design, names)
+    if design.asks_one_question:
+        config, text = _one_question(simulation, as_counts)
+    else:
+        config, text = _config(names, as_counts), _lines(simulation, names, as_counts)
     create_folder(folder, config, (DATA, TRUTH, DESIGN))
-    write_table([row for cycle in cycles for row in cycle.truth], folder / TRUTH)
+    truth = pd.DataFrame(simulation.truth)
+    write_table(truth, folder / TRUTH, [name for name in TRUTH_COLUMNS if name in truth])
     (folder / DESIGN).write_text(design.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    data = folder / DATA
-    data.parent.mkdir(exist_ok=True)
-    if as_counts:
-        cells.to_csv(data, index=False)
-        return
-    with data.open("w", encoding="utf-8") as file:
-        file.write("cycle,stratum,group,decision\n")
-        for cycle, stratum, group, successes, trials in cells.itertuples(index=False):
-            file.write(f"{cycle},{stratum},{group},admitted\n" * successes)
-            file.write(f"{cycle},{stratum},{group},rejected\n" * (trials - successes))
+    (folder / DATA).parent.mkdir(exist_ok=True)
+    with (folder / DATA).open("w", encoding="utf-8") as file:
+        file.writelines(text)

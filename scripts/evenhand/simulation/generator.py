@@ -11,9 +11,10 @@ from evenhand.checks.confounding import rate_with_merit
 from evenhand.counts import Counts
 from evenhand.errors import InputError
 from evenhand.simulation.design import Design
+from evenhand.simulation.names import Names, numbered
 
 FIRST_YEAR = 2001
-REFERENCE = "group 1"
+REFERENCE = numbered("group", 1)[0]
 WIDEST_SHIFT = 12.0
 ROGUE_LOG_ODDS = np.log(1 / 4)
 
@@ -33,7 +34,7 @@ def shift_for_gap(rates: Callable[[float], Array], weights: Array, target: float
     return (low + high) / 2
 
 
-def _levels(design: Design, rng: np.random.Generator) -> Array:
+def draw_ease(design: Design, rng: np.random.Generator) -> Array:
     """How easy each stratum is, in sds."""
     if design.skew:
         shape = 4 / design.skew**2
@@ -67,13 +68,33 @@ def _group_rates(
     return rates(shift_for_gap(rates, weights, target) + rogue)
 
 
-def _truth(
-    counts: Counts, rates: Array, fair: Array, mix: Array, used: Array
-) -> list[dict[str, Any]]:
+@dataclass(frozen=True)
+class Selection:
+    """One stage of one cycle, by stratum and group. The first group is the reference."""
+
+    trials: Array
+    successes: Array
+    mix: Array  # the true share of each group's people in each stratum
+    rates: Array
+    fair: Array  # by stratum, the reference's rate at the other groups' merit
+
+    def simulated(self, index: int, strata: list[str], groups: list[str]) -> Simulated:
+        used, present = self.trials.any(1), self.trials.any(0)
+        counts = Counts(
+            cycle=str(FIRST_YEAR + index),
+            strata=[strata[d] for d in np.flatnonzero(used)],
+            groups=[groups[g] for g in np.flatnonzero(present)],
+            successes=self.successes[used][:, present].tolist(),
+            trials=self.trials[used][:, present].tolist(),
+        )
+        return Simulated(counts, _truth(self, counts, groups))
+
+
+def _truth(selection: Selection, counts: Counts, groups: list[str]) -> list[dict[str, Any]]:
     """Worked out from the definitions, apart from the code that estimates them."""
-    rows, weights = [], np.zeros(len(rates))
-    weights[used] = counts.weights
-    for g, group in counts.others(REFERENCE):
+    rates, fair, mix, trials = selection.rates, selection.fair, selection.mix, selection.trials
+    rows, weights, used = [], trials.sum(1) / trials.sum(), trials.any(1)
+    for g, group in list(enumerate(groups))[1:]:
         gaps = rates[:, g] - rates[:, 0]
         total = mix[:, g] @ rates[:, g] - mix[:, 0] @ rates[:, 0]
         values = {
@@ -83,47 +104,59 @@ def _truth(
             "choice": (mix[:, g] - mix[:, 0]) @ rates[:, 0],
             "within": mix[:, g] @ gaps,
             "direct at equal merit": weights @ (rates[:, g] - fair),
-            "people": counts.n[:, g] @ gaps[used],
+            "people": trials[used, g] @ gaps[used],
         }
-        names = {"cycle": counts.cycle, "group": group, "reference": REFERENCE}
+        names = {"cycle": counts.cycle, "group": group, "reference": groups[0]}
         rows += [names | {"estimand": e, "stratum": "", "value": v} for e, v in values.items()]
         in_strata = zip(counts.strata, gaps[used], strict=True)
         rows += [names | {"estimand": "direct", "stratum": s, "value": v} for s, v in in_strata]
     return rows
 
 
-def simulate(design: Design) -> list[Simulated]:
-    """Strata keep their difficulty and their gaps from cycle to cycle; applicants are new."""
-    rng, groups = np.random.default_rng(design.seed), len(design.shares)
-    ease = _levels(design, rng)
-    level = logit(design.rate) + design.stratum_sd * ease
+def draw_noise(design: Design, rng: np.random.Generator) -> Array:
+    """By group and stratum, how far the gap's log-odds lie from the group's usual."""
+    return design.interaction * rng.normal(size=(len(design.shares), design.strata))
+
+
+def group_odds(design: Design, ease: Array) -> Array:
+    """Within each stratum's applicants, the odds of being from another group fall with `ease`."""
+    others = np.arange(len(design.shares)) > 0
+    return np.array(design.shares) * np.exp(-design.sorting * np.outer(ease, others))
+
+
+def select(
+    design: Design, ease: Array, noise: Array, trials: Array, mix: Array, rng: np.random.Generator
+) -> Selection:
+    level, weights = logit(design.rate) + design.stratum_sd * ease, trials.sum(1) / trials.sum()
+    points = np.broadcast_to(design.direct, len(design.shares) - 1)
+    others = [
+        _group_rates(design, level, weights, *each) for each in zip(points, noise[1:], strict=True)
+    ]
+    rates = np.column_stack([rate_with_merit(level, design.beta), *others])
+    fair = rate_with_merit(level + design.beta * design.delta, design.beta)
+    return Selection(trials, rng.binomial(trials, np.clip(rates, 0, 1)), mix, rates, fair)
+
+
+def first_stage(design: Design) -> tuple[Array, list[Selection]]:
+    """The strata's ease, and each cycle. Strata keep their ease and gaps; applicants are new."""
+    design, rng = design.at_stage(1), np.random.default_rng(design.seed)
+    ease = draw_ease(design, rng)
     size = np.exp(design.size_sd * rng.normal(size=design.strata))
-    noise = design.interaction * rng.normal(size=(groups, design.strata))
-    # Within each stratum's applicants, the odds of being from another group fall as it gets easier.
-    odds = np.array(design.shares) * np.exp(-design.sorting * np.outer(ease, np.arange(groups) > 0))
+    noise, odds = draw_noise(design, rng), group_odds(design, ease)
     chances = size[:, None] * odds / odds.sum(1, keepdims=True)
     mix = chances / chances.sum(0)
     applicants = np.maximum(
         1, np.rint(design.strata * design.size * np.array(design.shares) / sum(design.shares))
     )
-    points = np.broadcast_to(design.direct, groups - 1)
-    fair = rate_with_merit(level + design.beta * design.delta, design.beta)
+    return ease, [
+        select(design, ease, noise, rng.multinomial(applicants.astype(int), mix.T).T, mix, rng)
+        for _ in range(design.cycles)
+    ]
 
-    cycles = []
-    for index in range(design.cycles):
-        trials = rng.multinomial(applicants.astype(int), mix.T).T
-        weights, used = trials.sum(1) / trials.sum(), trials.sum(1) > 0
-        others = [
-            _group_rates(design, level, weights, *each)
-            for each in zip(points, noise[1:], strict=True)
-        ]
-        rates = np.column_stack([rate_with_merit(level, design.beta), *others])
-        counts = Counts(
-            cycle=str(FIRST_YEAR + index),
-            strata=[f"department {d + 1}" for d in np.flatnonzero(used)],
-            groups=[f"group {g + 1}" for g in range(groups)],
-            successes=rng.binomial(trials, np.clip(rates, 0, 1))[used].tolist(),
-            trials=trials[used].tolist(),
-        )
-        cycles.append(Simulated(counts, _truth(counts, rates, fair, mix, used)))
-    return cycles
+
+def simulate(design: Design) -> list[Simulated]:
+    """Each cycle of the first question. `funnel.simulate_audit` gives every question."""
+    names = Names.numbered(design)
+    groups = next(iter(names.characteristics.values()))
+    _, cycles = first_stage(design)
+    return [cycle.simulated(index, names.strata, groups) for index, cycle in enumerate(cycles)]
