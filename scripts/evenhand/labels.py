@@ -12,10 +12,13 @@ JOINER = " × "
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1b\x7f\u200b\u202a-\u202e\u2060\ufeff]")
 _LOOKALIKES = str.maketrans("’–−", "'--", " ") | {0xFEE0 + code: code for code in range(33, 127)}
 _PADDED = re.compile(r"(-?\d+)[.,]0|(\d{4}-\d\d-\d\d)[ T]00:00(?::00(?:\.0+)?)?Z?")
+_DECIMAL = re.compile(r"-?[0-9]+\.[0-9]{2,}")  # scores come by the million, and need no tidying
 
 
 def tidy(text: str) -> str:
     """The label as it is shown: single spaces, no .0 after a number, no midnight after a date."""
+    if _DECIMAL.fullmatch(text):
+        return text
     text = " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
     padded = _PADDED.fullmatch(text)
     return (padded[1] or padded[2]) if padded else text
@@ -23,6 +26,8 @@ def tidy(text: str) -> str:
 
 def key(text: str) -> str:
     """Labels with the same key differ only in case, spaces, a final full stop or a sign's shape."""
+    if _DECIMAL.fullmatch(text):
+        return text
     return re.sub(r"(?<=[^\W\d])\.$", "", tidy(text).translate(_LOOKALIKES).casefold())
 
 

@@ -35,7 +35,8 @@ BY_STATUS = SEX | chained(
 COLUMNS = people("a,b,c", "n,,", "y,n,", "y,y,n", "y,y,y")
 BY_COLUMNS = SEX | chained(*({"outcome": column} | YES_NO for column in "abc"))
 COUNTS = "sex,n,a,b,c\nf,54,23,11,7\nm,77,37,28,17\n"
-BY_COUNTS = SEX | chained({"successes": "a", "trials": "n"}, {"successes": "b"}, {"successes": "c"})
+FIRST = {"successes": "a", "trials": "n"}
+BY_COUNTS = SEX | chained(FIRST, {"successes": "b"}, {"successes": "c"})
 
 
 def counted(folder, cycle=0):
@@ -53,7 +54,10 @@ def counted(folder, cycle=0):
         (COLUMNS, BY_COLUMNS),
         (people("a,b,c", "n,n,N/A", "y,n,-", "y,y,n", "y,y,y"), BY_COLUMNS),
         (COUNTS, BY_COUNTS),
-        (COUNTS + "Total,131,60,39,24\n", BY_COUNTS),
+        (  # with one column spelled in two ways
+            COUNTS + "Total,131,60,39,24\n",
+            SEX | chained(FIRST, {"successes": "b", "trials": "A"}, {"successes": "c"}),
+        ),
         (
             "sex,status,k\nf,out,31\nf,seen,12\nf,offer,4\nf,came,7\n"
             "m,out,40\nm,seen,9\nm,offer,11\nm,came,17\n",

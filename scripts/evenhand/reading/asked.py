@@ -6,7 +6,6 @@ from typing import NamedTuple, Self
 from evenhand.config.data import Data
 from evenhand.config.questions import Filters
 from evenhand.config.source import Source
-from evenhand.labels import key
 from evenhand.questions import Question
 from evenhand.reading.siblings import TOTAL_MARKS
 from evenhand.reading.tally import View
@@ -21,7 +20,7 @@ class Stage(NamedTuple):
 
 
 def _each_once(columns: list[str | None]) -> list[str]:
-    return list({key(column): column for column in columns if column}.values())
+    return list(dict.fromkeys(filter(None, columns)))
 
 
 @dataclass(frozen=True)

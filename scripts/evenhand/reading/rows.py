@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 def each_value(values: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
     """Apply a function once for each different value."""
-    return values.astype(object).map({value: function(value) for value in values.unique()})
+    codes, different = values.factorize(use_na_sentinel=False)
+    results = pd.Series([function(value) for value in different.tolist()], name=values.name)
+    return results.take(codes).set_axis(values.index)
 
 
 # Clutter, totals included, is nobody's row. `stage` is for those who never reached one.
