@@ -21,8 +21,8 @@ import pandas as pd
 
 from designs import DESIGNS
 from evenhand.config.settings import Meaningful, Priors, Sampler
-from evenhand.estimates.contrasts import decomposition_rows, direct_rows
-from evenhand.estimates.effects import Effects
+from evenhand.estimates.averages import headline_rows
+from evenhand.estimates.effects import Effects, headline_draws
 from evenhand.estimates.strata import judged_strata
 from evenhand.estimates.summary import Summariser
 from evenhand.evidence.naming import name_strata
@@ -31,9 +31,10 @@ from evenhand.files import derive_seed, digest
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.models import FAMILIES
 from evenhand.simulation.generator import REFERENCE, simulate
 from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE
-from evenhand.workflow.provenance import code_digest
+from evenhand.workflow.code import code_digest
 
 AVERAGES = ["within", "choice", "direct", "indirect"]
 # `independent` is here to show its bias, which a few designs and data sets do.
@@ -44,9 +45,8 @@ WORK = ROOT / "benchmarks" / "work" / "calibration"
 
 
 def averages(effects: Effects, truth: pd.Series) -> dict[str, Any]:
-    gaps = effects.splits(1)
-    rows = decomposition_rows(effects, 1, gaps)
-    rows |= {row["estimand"]: row for row in direct_rows(effects, 1, gaps)}
+    pairs = effects.pairs(1)
+    rows = headline_rows(effects, 1, pairs, headline_draws(pairs))
     result = {"alarm": rows["within"]["verdict"] in (LOWER, HIGHER)}
     for name, row in rows.items():
         result[f"{name} error"] = 100 * (row["mean"] - truth[name])
@@ -75,7 +75,18 @@ def strata(effects: Effects, truth: pd.Series) -> dict[str, int]:
 @cache
 def method() -> str:
     programs = [path.read_text() for path in sorted((ROOT / "stan").glob("*.stan"))]
-    return digest(programs, code_digest("fitting"), Sampler(), Priors())
+    return digest(
+        programs,
+        code_digest(
+            "evenhand.estimates.averages",
+            "evenhand.estimates.strata",
+            "evenhand.evidence.naming",
+            "evenhand.fitting.fit",
+            *(f"evenhand.models.{name}" for name in FAMILIES),
+        ),
+        Sampler(),
+        Priors(),
+    )
 
 
 def data_set(seed: int, name: str, model: str) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The array type and the two link functions, without the start-up cost of SciPy."""
+"""The array type, the two link functions and a weighted average, without the start-up cost of SciPy."""
 
 from typing import Any
 
@@ -16,3 +16,9 @@ def expit(log_odds: Any) -> Array:
 def logit(rate: Any) -> Array:
     with np.errstate(divide="ignore"):
         return np.log(rate) - np.log1p(-rate)
+
+
+def average(rates: Array, weights: Array) -> Array:
+    """Average draw × stratum rates under fixed weights, or under a mix for each draw."""
+    # einsum, unlike BLAS, adds in the same order on any number of cores.
+    return np.einsum("...d,...d->...", rates, weights, dtype=float) / weights.sum(-1, dtype=float)

@@ -24,8 +24,9 @@ def _interval(name: str, kind: str, heading: str) -> dict[str, tuple[str, str, s
 
 _COLUMNS = {
     # Labels
-    "characteristic": (TEXT, "Characteristic", "The characteristic whose groups are compared."),
-    "outcome": (TEXT, "Outcome", "The outcome, or stage."),
+    "characteristic": (TEXT, "Characteristic", "Whose groups are compared; blank for all."),
+    "outcome": (TEXT, "Outcome", "What they are compared on; blank for all."),
+    "stage": (TEXT, "Stage", "The stage whose part this is, or (end to end)."),
     "cycle": (TEXT, "Cycle", "The cycle; (combined) for several together."),
     "previous": (TEXT, "Previous cycle", "The latest fitted cycle before this one."),
     "model": (TEXT, "Model", "pooled or independent."),
@@ -90,7 +91,7 @@ _COLUMNS = {
     # Own evidence
     "own_p": (NUMBER, "Own p", "An exact two-sided mid-p test of these counts alone."),
     "own_q": (NUMBER, "Own q", "The false discovery rate of a list that reaches this far."),
-    "named": (TEXT, "Named", "lower or higher, where the stratum's own counts show it."),
+    "named": (TEXT, "Named", "lower or higher, where its own counts show it."),
     "widespread": (FLAG, "Widespread", "Whether the strata's own counts mostly point this way."),
     "stands_out": (TEXT, "Stands out", "Its gap is lower or higher than the widespread one."),
     # Diagnostics

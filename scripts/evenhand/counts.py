@@ -87,6 +87,18 @@ class Counts(BaseModel):
             group_persons=self.group_persons,
         )
 
+    def layout(self, cells: int) -> "Counts":
+        """Its largest strata, to about this many cells, with no outcomes."""
+        most = max(3, cells // len(self.groups))
+        largest = np.sort(np.argsort(-self.weights, kind="stable")[:most])
+        return Counts(
+            cycle="(prior)",
+            strata=[self.strata[d] for d in largest],
+            groups=self.groups,
+            successes=None,
+            trials=self.n[largest].tolist(),
+        )
+
     def table(self) -> "pd.DataFrame":
         """A row for each cell where somebody applied."""
         import pandas as pd  # a run with nothing to do never loads pandas

@@ -6,6 +6,7 @@ import unicodedata
 
 NOT_REPORTED = "(not reported)"
 COMBINED = "(combined)"
+END_TO_END = "(end to end)"
 ONLY_CYCLE = "all"
 JOINER = " × "
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from evenhand.labels import slug
+from evenhand.questions import ONLY_QUESTION, Question
 
 CONFIG = Path("config/config.yaml")
 RESULTS = Path("results")
@@ -22,5 +23,12 @@ def stan_source(program: str) -> Path:
     return BUNDLE / "stan" / f"{program}.stan"
 
 
-def cycle_folder(cycle: str, results: Path = RESULTS) -> Path:
-    return results / "cycles" / slug(cycle)
+def question_prefix(question: Question) -> str:
+    """Where a question's own files start, inside the results. A lone question's are at the top."""
+    if question == ONLY_QUESTION:
+        return ""
+    return f"questions/{slug(question.characteristic)}/{slug(question.outcome)}/"
+
+
+def cycle_folder(cycle: str, question: Question, results: Path = RESULTS) -> Path:
+    return results / f"{question_prefix(question)}cycles" / slug(cycle)

@@ -1,5 +1,6 @@
 """A question is one characteristic against one outcome. An audit asks one or many."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -16,3 +17,8 @@ class Question(NamedTuple):
 
 
 ONLY_QUESTION = Question("", "")  # of a config with neither `characteristics` nor `outcomes`
+
+
+def question_columns(questions: Iterable[Question]) -> list[str]:
+    """Those that tell the questions apart in the audit's tables."""
+    return [] if ONLY_QUESTION in questions else list(Question._fields)

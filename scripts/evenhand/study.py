@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, product
 
 import numpy as np
 
@@ -60,12 +61,6 @@ class Study:
             hint = suggestion(wanted, groups.values())
             raise InputError(f"`reference` is {wanted!r}, which is not a group in the data. {hint}")
         return groups[key(wanted)]
-
-    @property
-    def resolved_config(self) -> Config:
-        """The config as the results keep it: the reference settled, and nobody named."""
-        settled = self.config.model_copy(update={"reference": self.reference})
-        return without_names(settled, self.reading)
 
     def status(self, counts: Counts) -> str:
         return status(counts, self.reference)
@@ -145,6 +140,30 @@ class Audit:
             return Study(settled, self.reading.of(question))
         except InputError as error:
             raise InputError(f"For {question}:\n{error}") from None
+
+    @cached_property
+    def cycles(self) -> list[str]:
+        """Oldest first. One that only some questions have follows those that the fullest has."""
+        lists = ([counts.cycle for counts in s.reading.cycles] for s in self.studies.values())
+        return list(dict.fromkeys(chain(*sorted(lists, key=len, reverse=True))))
+
+    @cached_property
+    def funnels(self) -> dict[tuple[Question, str], list[tuple[Question, Counts]]]:
+        """Each cycle's stages, as far as they are fitted, by the last of them and the cycle."""
+        funnels = {}
+        for characteristic, outcomes in product(self.references, self.config.chains):
+            questions = [Question(characteristic, outcome) for outcome in outcomes]
+            analysed = [{c.cycle: c for c in self.studies[q].analysed} for q in questions]
+            together = [[c.cycle for c in self.studies[q].combined] for q in questions]
+            for cycle in analysed[0]:
+                stages = []
+                for question, own, combined in zip(questions, analysed, together, strict=True):
+                    if cycle not in own or (cycle == COMBINED and combined != together[0]):
+                        break
+                    stages.append((question, own[cycle]))
+                if len(stages) > 1:
+                    funnels[stages[-1][0], cycle] = stages
+        return funnels
 
     @cached_property
     def resolved_config(self) -> Config:

@@ -20,10 +20,9 @@ def _text_columns(names: Iterable[str]) -> list[str]:
     return [name for name in names if COLUMNS[name].kind == TEXT]
 
 
-def write_table(rows: Any, path: str | Path, columns: list[str] | None = None) -> None:
-    """Write a frame or a list of rows, with the catalogue's columns for the file's name."""
-    table, columns = pd.DataFrame(rows), columns or TABLES[Path(path).stem].columns
-    assert set(table) <= set(columns), f"{path} has no place for {set(table) - set(columns)}"
+def _as_csv(rows: Any, columns: list[str]) -> str:
+    table = pd.DataFrame(rows)
+    assert set(table) <= set(columns), f"there is no place for {set(table) - set(columns)}"
     table = table.reindex(columns=columns).reset_index(drop=True)
     for name in _text_columns(table):
         text = table[name].astype(object).fillna("")
@@ -31,8 +30,14 @@ def write_table(rows: Any, path: str | Path, columns: list[str] | None = None) -
     for name in table:
         if COLUMNS[name].kind != TEXT:
             table[name] = table[name].astype(COLUMNS[name].dtype or float)
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    table.to_csv(path, index=False, float_format=_SIGNIFICANT, lineterminator="\n")
+    return table.to_csv(index=False, float_format=_SIGNIFICANT, lineterminator="\n")
+
+
+def write_table(rows: Any, path: str | Path, columns: list[str] | None = None) -> None:
+    """Write a frame or a list of rows, with the catalogue's columns for the file's name."""
+    path = Path(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(_as_csv(rows, columns or TABLES[path.stem].columns).encode())
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
@@ -48,11 +53,16 @@ def read_table(path: str | Path) -> pd.DataFrame:
     return table.assign(**{name: table[name].str.removeprefix("'") for name in text})
 
 
-def join_tables(parts: Iterable[str | Path], path: str | Path) -> None:
-    """Stack the parts that have this table's name, leaving each row's bytes as they are."""
+def join_tables(
+    parts: Iterable[tuple[str, dict[str, str]]], path: str | Path, added: list[str]
+) -> None:
+    """Stack files, leaving each row's bytes as they are, with each file's labels as `added` columns."""
     path = Path(path)
     with path.open("wb") as joined:
-        joined.write(",".join(TABLES[path.stem].columns).encode() + b"\n")
-        for part in map(Path, parts):
-            if part.name == path.name:
-                joined.write(part.read_bytes().partition(b"\n")[2])
+        joined.write(",".join([*TABLES[path.stem].columns, *added]).encode() + b"\n")
+        for part, labels in parts:
+            rows = Path(part).read_bytes().partition(b"\n")[2]
+            if added:
+                ending = "," + _as_csv([labels], added).partition("\n")[2]
+                rows = rows.replace(b"\n", ending.encode())
+            joined.write(rows)

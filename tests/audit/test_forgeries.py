@@ -20,8 +20,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from evenhand.audit.comparing import agrees, differences
-from evenhand.audit.manifest import read_manifest
 from evenhand.audit.rerun import problems, recompute
+from evenhand.manifest import read_manifest
 from support import evenhand
 
 COUNTS = (

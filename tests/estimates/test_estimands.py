@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evenhand.estimates import estimands
-from evenhand.estimates.contrasts import decomposition_rows, direct_rows, total_row
+from evenhand.estimates.averages import headline_rows
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.poststratification import poststratification_rows
 from evenhand.estimates.strata import judged_strata
@@ -93,14 +93,12 @@ def test_a_verdict_must_survive_people_who_repeat():
 
 def test_the_few_without_the_outcome_keep_their_digits():
     effects = fitted_effects(make_counts([[10**9 - 100, 10**9 - 200]], [[10**9, 10**9]]))
-    row = total_row(effects, 1, effects.headline(1)["total"])
+    row = averages(effects)["total"]
     assert (row["mean"], row["verdict"]) == (pytest.approx(-1e-7, rel=0.05), "lower")
 
 
 def averages(effects, g=1):
-    gaps = effects.headline(g)
-    rows = [total_row(effects, g, gaps["total"]), *direct_rows(effects, g, gaps)]
-    return {row["estimand"]: row for row in rows} | decomposition_rows(effects, g, gaps)
+    return headline_rows(effects, g, effects.pairs(g), effects.headline(g))
 
 
 @pytest.mark.parametrize("rate", [0.1, 0.85])

@@ -5,9 +5,9 @@ from arviz_stats.base import array_stats
 
 from evenhand.config.settings import Priors, Sampler
 from evenhand.fitting import gate
-from evenhand.fitting.programs import pose
 from evenhand.fitting.sampling import Effort, sample
 from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.models import FAMILIES
 from support import BERKELEY, NWO, evenhand, make_counts, run_fit
 
 NOISE = np.random.default_rng(0).normal(size=(4, 500, 70))
@@ -102,7 +102,7 @@ def test_a_failing_fit_is_retried_with_more_draws_and_smaller_steps():
 
 
 def test_thinning_hides_no_transition_from_the_gate():
-    problem = pose("pooled_direct", BERKELEY, Priors().pooled.model_dump())
+    problem = FAMILIES["pooled"].programs["direct"].pose(BERKELEY, Priors().pooled.model_dump())
     executable = ensure_toolchain().executable("pooled_direct")
     whole, thinned = (
         sample(executable, problem, ["tau"], Effort(2, 2, 400 // thin, thin, 0.1, False), 1, 1)

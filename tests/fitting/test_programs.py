@@ -7,8 +7,8 @@ from scipy import stats
 from scipy.special import expit, logit
 
 from evenhand.config.settings import Sampler
-from evenhand.fitting.programs import pose
 from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.models import FAMILIES
 from support import BERKELEY, NWO, fitted_effects, make_counts, run_fit
 
 COUNTS = make_counts([[3, 0, 7], [40, 1, 0], [0, 5, 90]], [[10, 4, 7], [90, 1, 0], [3, 20, 400]])
@@ -67,7 +67,12 @@ def log_density(program, v, counts):
 def compiled(program):
     counts = COUNTS.overall() if program == "pooled_total" else COUNTS
     model = cmdstanpy.CmdStanModel(exe_file=ensure_toolchain().executable(program))
-    return model, pose(program, counts, PRIORS[program]), counts
+    family, _, effect = program.partition("_")
+    return (
+        model,
+        FAMILIES[family].programs[effect or "direct"].pose(counts, PRIORS[program]),
+        counts,
+    )
 
 
 def variables_at(model, problem, point):

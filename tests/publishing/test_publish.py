@@ -9,7 +9,7 @@ import pytest
 from evenhand.commands import publish as command
 from evenhand.errors import EvenhandError
 from evenhand.publishing.confirm import confirm_public
-from evenhand.report.results import Results
+from evenhand.report.results import AuditResults
 from evenhand.tables import read_table
 from support import ROWS, Folder, evenhand
 
@@ -104,7 +104,7 @@ def test_three_people_in_many_rows_are_withheld_and_an_extrapolation_is_cautione
     assert not [name for name, data in files.items() if b"Martians" in data]
     assert b"counted more than once in 2023" in files["public/report.html"]
     assert b"% of the group are in units with no men applicants" in files["public/report.html"]
-    assert Results(folder.results).restricted
+    assert AuditResults(folder.results).restricted
 
 
 def test_a_caution_goes_with_its_cycle(first_copy):

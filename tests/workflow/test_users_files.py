@@ -9,9 +9,9 @@ from unittest.mock import MagicMock
 import pytest
 from snakemake import cli
 
-from evenhand.audit.manifest import read_manifest
 from evenhand.files import digests_of
 from evenhand.layout import RESULTS
+from evenhand.manifest import read_manifest
 from evenhand.workflow.calls import Call, Purpose, purpose_of
 from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.receipts import write_receipt
@@ -41,7 +41,7 @@ def run(example, tmp_path, monkeypatch):
         files = [RESULTS / "summary.xlsx", RESULTS / "cycles" / cycle / "counts.csv"]
         for file in files:
             put(file, f"ours {cycle}".encode())
-        write_receipt(step, files)
+        write_receipt(step.name, step.recipe, files)
         if finishes:
             manifest.outputs = digests_of(files)
             manifest.write(RESULTS / "manifest.json")
@@ -110,8 +110,8 @@ def test_a_call_only_looks_exactly_when_snakemake_would_neither_run_nor_delete(
 ):
     """Each of Snakemake's switches goes through its own dispatch, to an API that only listens."""
     monkeypatch.chdir(tmp_path)
-    base = Call()
-    switches = [a.dest for a in base._parser._actions if a.const is True]
+    base, parser = Call(), cli.get_argument_parser()
+    switches = [a.dest for a in parser._actions if a.const is True]
     cases = [{name: True} for name in switches if name != "report_after_run"]
     cases += [{"dag": "dot"}, {"rulegraph": "dot"}, {"list_changes": "code"}, {"archive": "a.tar"}]
     assert len(cases) > 50
@@ -120,7 +120,7 @@ def test_a_call_only_looks_exactly_when_snakemake_would_neither_run_nor_delete(
         options, api = type(base.options)(**vars(base.options) | case), MagicMock()
         purpose = purpose_of(options)
         monkeypatch.setattr(cli, "SnakemakeApi", api)
-        cli.args_to_api(options, base._parser)
+        cli.args_to_api(options, parser)
         dag = api().__enter__().workflow().dag()
         runs = dag.execute_workflow.called and not options.dryrun
         deletes = dag.delete_output.called and not dag.delete_output.call_args.kwargs.get(

@@ -13,8 +13,8 @@ from evenhand.files import derive_seed
 from evenhand.fitting import gate
 from evenhand.fitting.draws import read_draws
 from evenhand.fitting.fit import WATCHED, gated_quantities
-from evenhand.fitting.programs import VARIABLES, pose, program_for
 from evenhand.fitting.sampling import MAX_TREE_DEPTH, Effort
+from evenhand.models import FAMILIES
 from evenhand.tables import read_table, write_table
 
 BFMI_FACTOR = 1.5  # between two runs of one sampler
@@ -66,9 +66,9 @@ def _watched(stored: Path, parameters: pd.DataFrame) -> list[str]:
 
 def rejudge(stored: Path, refit: Path, counts: Counts, settings: dict[str, Any]) -> None:
     """Rewrite the refit's diagnostics. Raises ValueError if the stored attempts cannot be real."""
-    program, sampler = program_for(settings["model"], settings["effect"]), settings["sampler"]
+    program, sampler = FAMILIES[settings["model"]].programs[settings["effect"]], settings["sampler"]
     counts = counts.overall() if settings["effect"] == "total" else counts
-    posterior, dims = read_draws(stored / "draws.nc"), VARIABLES[program]
+    posterior, dims = read_draws(stored / "draws.nc"), program.variables
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     draws = {
         str(name): own.transpose("chain", "draw", *own.dims[:1:-1]).values.reshape(*shape, -1)
@@ -84,7 +84,7 @@ def rejudge(stored: Path, refit: Path, counts: Counts, settings: dict[str, Any])
     )
 
     theirs, ours = (read_table(folder / "attempts.csv") for folder in (stored, refit))
-    size, attempts = len(pose(program, counts, settings["priors"]).inverse_metric), []
+    size, attempts = len(program.pose(counts, settings["priors"]).inverse_metric), []
     if not verdict["passed"] or not 1 <= len(theirs) <= sampler.attempts:
         raise ValueError("the stored fit did not pass the gate")
     for attempt, (_, row) in enumerate(theirs.iterrows(), 1):

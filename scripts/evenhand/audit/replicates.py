@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 
-from evenhand.audit.manifest import MOST_REPLICATES
+from evenhand.jobs.job import Job
+from evenhand.jobs.replicates import refit_simulated
+from evenhand.manifest import MOST_REPLICATES
+from evenhand.simulation.ladder import RUNGS
 from evenhand.tables import read_table, write_table
-from evenhand.workflow.execution import Job
-from evenhand.workflow.jobs import replicates
-from evenhand.workflow.steps import RUNGS, Step
+from evenhand.workflow.steps import Step
 
 MAX_Z, ESS = 5, 2000
 
@@ -20,7 +21,7 @@ MAX_Z, ESS = 5, 2000
 def replicates_in(results: Path) -> int:
     """On each rung, by the stored verdicts themselves."""
     numbers: set[int] = set()
-    for path in results.glob("calibration/*/replicates.csv"):
+    for path in results.glob("**/calibration/*/replicates.csv"):
         with suppress(ValueError, KeyError, AttributeError):  # it will be named as it is compared
             numbers.update(read_table(path).replicate)
     return min(-(-len(numbers) // len(RUNGS)), MOST_REPLICATES)
@@ -30,7 +31,7 @@ def _verdicts_if_sure_at(step: Step, probability: float) -> pd.DataFrame:
     meaningful = step.settings["meaningful"].model_copy(update={"probability": probability})
     with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch:
         output = SimpleNamespace(replicates=Path(scratch, "replicates.csv"))
-        replicates.run(Job(None, output, 1), **step.settings | {"meaningful": meaningful})
+        refit_simulated(Job(None, output, 1), **step.settings | {"meaningful": meaningful})
         return read_table(output.replicates)
 
 

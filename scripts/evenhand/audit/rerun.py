@@ -6,6 +6,7 @@ programs and Python run. Nothing in the folder is executed, and nothing in its m
 """
 
 import shutil
+from collections.abc import Iterator
 from contextlib import chdir, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,27 +14,29 @@ from pathlib import Path
 from evenhand.audit.comparing import agrees, differences, identical
 from evenhand.audit.comparing.draws import same_values
 from evenhand.audit.diagnostics import rejudge
-from evenhand.audit.manifest import Manifest
 from evenhand.audit.replicates import allow_close_calls, replicates_in
-from evenhand.audit.verify import stored_files, stored_study
+from evenhand.audit.verify import stored_audit, stored_files
+from evenhand.counts import Counts
 from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.labels import slug
 from evenhand.layout import PUBLIC, RESULTS
+from evenhand.manifest import Manifest
 from evenhand.publishing.confirm import confirm_public
+from evenhand.tables import read_table
 from evenhand.workflow.calls import Call
+from evenhand.workflow.conclusion import manifest_claims
 from evenhand.workflow.plan import Plan
 from evenhand.workflow.provenance import Software
 from evenhand.workflow.receipts import read_receipt, write_receipt
 from evenhand.workflow.runner import run_dag
-from evenhand.workflow.session import Session, manifest_claims
-from evenhand.workflow.steps import Step, Steps
+from evenhand.workflow.session import Session
+from evenhand.workflow.steps import Step
 
 PAGES = ("report.html", "summary.xlsx", "figures")  # `run -- tables` stops before these
 
 
 @dataclass
 class Recomputation:
-    steps: Steps
+    session: Session
     made: Path  # each file as it should be, given the stored files of the stages before it
     names: list[str]
     wrong: dict[str, str]  # what is wrong with each stored file that does not agree
@@ -57,15 +60,15 @@ def _allow_for_chance(results: Path, step: Step, work: Recomputation) -> None:
                 identical(stored, made) or same_values(stored, made)
             ):
                 work.resampled = True
-                cycles = {slug(counts.cycle): counts for counts in work.steps.study.every_cycle}
-                counts = step.settings.get("counts") or cycles[step.wildcards["cycle"]]
+                fitted = (RESULTS / name).parents[2] / "counts.csv"
+                counts = step.settings.get("counts") or Counts.from_table(read_table(fitted))
                 rejudge(stored.parent, made.parent, counts, step.settings)
 
 
 def _check_stage(results: Path, work: Recomputation) -> None:
     """Compare what has been made since the last stage, and adopt the stored files that agree."""
     done = set(work.names)
-    for step in work.steps.values():
+    for step in work.session.steps.values():
         if not (names := [name for name in _files_of(step) if name not in done]):
             continue
         for name in names:
@@ -77,33 +80,34 @@ def _check_stage(results: Path, work: Recomputation) -> None:
         work.wrong |= wrong
         for name in names if not wrong else []:
             shutil.copyfile(results / name, RESULTS / name)
-        write_receipt(step, map(RESULTS.joinpath, names))
+        write_receipt(step.name, step.recipe, map(RESULTS.joinpath, names))
 
 
-def _stages(steps: Steps, has_pages: bool) -> list[tuple[str, set[str] | None]]:
-    """Each one's target and rules. The cycles' tables are settled before they are stacked."""
-    sampled = {step.rule for step in steps.values() if "sampler" in step.settings}
-    parts = {step.rule for step in steps.values() if step.wildcards}
-    tables = [("tables", rules) for rules in (sampled, parts, None)]
-    return [*tables, ("all", None)] if has_pages else [*tables]
+def _stages(session: Session, has_pages: bool) -> Iterator[list[str]]:
+    """Each one's targets. The cycles' tables are settled before they are stacked."""
+    yield ["fits"]
+    own = [step for step in session.steps.values() if step.wildcards and step.rule != "report"]
+    for steps in ([step for step in own if "sampler" in step.settings], own):
+        if missing := [file for step in steps if not _files_of(step) for file in step.outputs]:
+            yield missing
+    yield ["tables"]
+    if has_pages:
+        yield ["all"]
 
 
 def recompute(results: Path, scratch: Path) -> Recomputation:
-    results, study = results.resolve(), stored_study(results)
+    results, audit = results.resolve(), stored_audit(results)
     plan = Plan(
-        config=study.config,
-        reading=study.reading,
+        config=audit.config,
+        reading=audit.reading,
         software=Software.installed(ensure_toolchain()),
         replicates=replicates_in(results),
     )
-    work = Recomputation(Steps(plan), scratch / "made", [], {})
+    work = Recomputation(Session(plan, leads=True), scratch / "made", [], {})
     has_pages = any((results / name).exists() for name in PAGES)
     with chdir(scratch):
-        session = Session(work.steps)
-        session.begin()
-        for target, rules in _stages(work.steps, has_pages):
-            session.only = rules
-            run_dag(session, Call([target]))
+        for targets in _stages(work.session, has_pages):
+            run_dag(work.session, Call(targets))
             _check_stage(results, work)
     return work
 
@@ -116,11 +120,11 @@ def problems(results: Path, manifest: Manifest, work: Recomputation) -> list[str
     found += [f"not made by Evenhand: {name}" for name in added]
     found += [
         f"the manifest's `{name}` is not that of these results"
-        for name, value in manifest_claims(work.steps).items()
+        for name, value in manifest_claims(work.session.plan, work.session.steps).items()
         if getattr(manifest, name) != value
     ]
     if not (results / PUBLIC).is_dir():
         return found
-    if work.wrong.keys() & {name for name in made if not name.startswith(PAGES)}:
+    if work.wrong.keys() & {name for name in made if set(PAGES).isdisjoint(Path(name).parts)}:
         return [*found, f"not confirmed, as it rests on the above: {PUBLIC}/"]
     return found + confirm_public(results)

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evenhand.audit.manifest import FORMAT, Manifest, read_manifest
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
 from evenhand.errors import EvenhandError, InputError
 from evenhand.files import digests_of, file_digest
 from evenhand.layout import BUNDLE, CONFIG, MANIFEST, PUBLIC, RESULTS
+from evenhand.manifest import FORMAT, Manifest, read_manifest
 from evenhand.reading.paths import input_digests
 from evenhand.reading.privacy import WITHHELD
 from evenhand.reading.record import Reading
-from evenhand.study import Study
+from evenhand.study import Audit
 
 # What file managers and spreadsheets leave behind.
 HARMLESS = (".DS_Store", "Thumbs.db", "~$summary.xlsx")
@@ -44,12 +44,12 @@ def stored_files(results: Path) -> dict[str, str]:
     return {n: d for n, d in found.items() if n != MANIFEST and Path(n).name not in HARMLESS}
 
 
-def stored_study(results: Path) -> Study:
+def stored_audit(results: Path) -> Audit:
     try:
         reading = Reading.model_validate_json((results / "reading.json").read_bytes())
     except ValidationError:
         raise EvenhandError(f"{results / 'reading.json'} is damaged.") from None
-    return Study(load_config(results / "config.yaml"), reading)
+    return Audit(load_config(results / "config.yaml"), reading)
 
 
 def _differences(recorded: dict[str, str], found: dict[str, str]) -> list[tuple[str, str]]:
@@ -70,7 +70,7 @@ def moved_on(results: Path, manifest: Manifest) -> list[str]:
     """How the analysis folder around intact results differs from what they were made from."""
     if results.resolve().name != RESULTS.name or not (results.resolve().parent / CONFIG).is_file():
         return []
-    stored = stored_study(results)
+    stored = stored_audit(results)
     with chdir(results.resolve().parent):
         try:
             config = load_config(CONFIG)
@@ -82,7 +82,7 @@ def moved_on(results: Path, manifest: Manifest) -> list[str]:
         f"the input {name} {words[how]}" for how, name in _differences(manifest.inputs, inputs)
     ]
     with suppress(InputError):  # then it differs, as the comparison below will say
-        config = Study(config, stored.reading).resolved_config
+        config = Audit(config, stored.reading).resolved_config
     changes += [
         f"the config's `{name}` has changed"
         for name in Config.model_fields

@@ -95,7 +95,7 @@ def e_values(direct: Gap, summarise: Summariser, adverse: bool) -> dict[str, flo
 
 
 def tipping_points(
-    adjustment: Adjustment, direct: Gap, beta: float, meaningful: Meaningful
+    adjustment: Adjustment, direct: Gap, beta: float, meaningful: Meaningful, repeats: float = 1
 ) -> dict[str, Any]:
     """The deltas at which the sign or the verdict changes; NaN where none within ±3 does."""
     summarise = Summariser(0.9, meaningful)
@@ -103,7 +103,7 @@ def tipping_points(
     @cache
     def at(index: int) -> tuple[float, Array, Array]:
         gap = adjustment.adjusted(direct, beta, SEARCH[index])
-        return gap.gap.mean(), *summarise.chances(gap)
+        return gap.gap.mean(), *summarise.chances(gap, repeats)
 
     def verdicts(start: int, end: int) -> set[str]:
         """All that could be given between two deltas: each probability moves only one way."""

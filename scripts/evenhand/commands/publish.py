@@ -3,15 +3,15 @@ from contextlib import chdir
 from os.path import lexists
 from pathlib import Path
 
-from evenhand.audit.manifest import Manifest
 from evenhand.audit.verify import altered_files, find_results, moved_on
 from evenhand.errors import EvenhandError, listing
 from evenhand.files import file_digest, write_atomically
 from evenhand.layout import MANIFEST, PUBLIC, RESULTS
+from evenhand.manifest import Manifest
 from evenhand.publishing.public import public_files
 from evenhand.publishing.record import RECORD, bring_up_to_date, drafts, read_record
-from evenhand.report.results import Results
-from evenhand.workflow.session import lock_folder
+from evenhand.report.results import AuditResults
+from evenhand.workflow.lock import lock_folder
 
 
 def _refuse_unfit_results(results: Path, manifest: Manifest) -> None:
@@ -49,7 +49,7 @@ def _refuse_to_overwrite(results: Path, manifest: Manifest, files: dict[str, byt
 
 def _publish(folder: Path, results: Path, manifest: Manifest, replace: list[str]) -> list[str]:
     _refuse_unfit_results(results, manifest)
-    run = Results(results)
+    [run] = AuditResults(results).questions.values()
     record, remarks = bring_up_to_date(read_record(folder, run.config), drafts(run), replace)
     editions = [published.edition for published in record.cycles]
     files = {f"{PUBLIC}/{name}": data for name, data in public_files(editions, run.config).items()}

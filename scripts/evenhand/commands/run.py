@@ -4,12 +4,22 @@ from evenhand.commands import enter
 from evenhand.errors import EvenhandError
 from evenhand.layout import RESULTS
 from evenhand.phrases import counted
+from evenhand.study import Audit
 from evenhand.workflow.calls import Call, Purpose
+from evenhand.workflow.conclusion import write_manifest
 from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.runner import call_snakemake, run_dag
 from evenhand.workflow.session import Session
 
 PLACES = {"Report": "report.html", "Workbook": "summary.xlsx", "Tables": "tables"}
+
+
+def _what_was_read(audit: Audit) -> str:
+    studies = audit.studies.values()
+    trials = max(sum(counts.n.sum() for counts in study.reading.cycles) for study in studies)
+    cycles = counted(len(audit.cycles), "cycle", "cycles")
+    questions = f", for {len(studies)} questions" if len(studies) > 1 else ""
+    return f"Read {trials:,} {audit.config.words.people} in {cycles}{questions}."
 
 
 def main(options: Namespace, replicates: int | None = None) -> None:
@@ -18,19 +28,16 @@ def main(options: Namespace, replicates: int | None = None) -> None:
     session = Session.open(replicates, look_only=call.purpose is Purpose.LOOK)
     if call.purpose is not Purpose.RUN:
         succeeded = call_snakemake(session, call)
-        if call.purpose is Purpose.DELETE:  # Snakemake knows nothing of the figures and manifest
+        if (
+            succeeded and call.purpose is Purpose.DELETE
+        ):  # Snakemake knows nothing of the figures and manifest
             set_aside_stale(session.steps)
         if not succeeded:
             raise EvenhandError("Snakemake failed.")
         return
-    plan = session.steps.plan
-    cycles = plan.reading.cycles
-    trials = sum(counts.n.sum() for counts in cycles)
-    print(
-        f"Read {trials:,} {plan.config.words.people} in {counted(len(cycles), 'cycle', 'cycles')}."
-    )
+    print(_what_was_read(session.plan.audit), flush=True)
     run_dag(session, call)
-    session.write_manifest()
+    write_manifest(session.plan, session.steps)
     if (findings := RESULTS / "findings.txt").exists():
         print(f"\n{findings.read_text(encoding='utf-8')}")
     for what, name in PLACES.items():

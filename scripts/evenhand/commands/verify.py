@@ -3,9 +3,9 @@ from argparse import Namespace
 from pathlib import Path
 
 from evenhand import __version__
-from evenhand.audit.manifest import FORMAT, Manifest
 from evenhand.audit.verify import altered_files, find_results, moved_on
 from evenhand.errors import EvenhandError
+from evenhand.manifest import FORMAT, Manifest
 
 
 def _fail(headline: str, findings: list[str]) -> None:

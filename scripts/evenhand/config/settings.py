@@ -1,8 +1,8 @@
 """The one typed model of `config/config.yaml`."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, create_model, field_validator, model_validator
 
 from evenhand.config.base import Block, Label, Labels, OneOrMore
 from evenhand.config.data import Data
@@ -11,13 +11,12 @@ from evenhand.config.questions import stages_to
 from evenhand.config.source import Population, Source
 from evenhand.config.words import Words
 from evenhand.errors import suggestion
+from evenhand.models import DEFAULT, FAMILIES
 from evenhand.questions import ONLY_QUESTION, Question
 
-Model = Literal["pooled", "independent"]
+Model: Any = Literal[*sorted(FAMILIES, key=lambda name: name != DEFAULT)]
 Interval = Annotated[float, Field(ge=0.5, le=0.999)]
-Scale = Annotated[float, Field(ge=0.01, le=20)]  # on the log-odds scale, 20 is already flat
 BetaWeight = Annotated[float, Field(ge=0.05, le=1e6)]
-Centre = Annotated[float, Field(ge=-10, le=10)]
 
 
 class Meaningful(Block):
@@ -31,32 +30,16 @@ class Meaningful(Block):
     probability: float = Field(0.95, gt=0.5, lt=1, description="How sure a verdict must be.")
 
 
-class PooledPriors(Block):
-    mu_mean: Centre = Field(0, description="Mean of the overall log-odds `mu`.")
-    mu_sd: Scale = Field(1.5, description="Its sd.")
-    b_sd: Scale = Field(1, description="Sd of the groups' effects `b`.")
-    gamma_sd: Scale = Field(3, description="Sd of the effect of a stratum's composition.")
-    sigma_log_mean: float = Field(
-        0, ge=-3, le=2, description="Log-scale mean of the strata's spread `sigma`."
-    )
-    sigma_log_sd: float = Field(0.5, ge=0.01, le=1, description="Its log-scale sd.")
-    tau_sd: Scale = Field(0.5, description="Half-normal scale of the interaction `tau`.")
-    local_median: float = Field(
-        0.03, ge=1e-6, le=1, description="Median of the local scale that lets one stratum differ."
-    )
-
-
-class IndependentPriors(Block):
-    cell_mean: Centre = Field(0, description="Mean of each cell's log-odds.")
-    cell_sd: Scale = Field(1, description="Its sd.")
-
-
-class Priors(Block):
-    pooled: PooledPriors = PooledPriors()
-    independent: IndependentPriors = IndependentPriors()
-    small_samples: tuple[BetaWeight, BetaWeight] = Field(
-        (1, 1), description="The Beta prior of the exact comparisons."
-    )
+_FAMILIES: dict[str, Any] = {
+    name: (FAMILIES[name].priors, FAMILIES[name].priors()) for name in get_args(Model)
+}
+_SMALL_SAMPLES = Field((1, 1), description="The Beta prior of the exact comparisons.")
+Priors: Any = create_model(
+    "Priors",
+    __base__=Block,
+    **_FAMILIES,
+    small_samples=(tuple[BetaWeight, BetaWeight], _SMALL_SAMPLES),
+)
 
 
 class Sampler(Block):
@@ -98,7 +81,7 @@ class Config(Block):
         None, description="The group compared against. By default, the first cycle's largest."
     )
     models: Annotated[list[Model], OneOrMore] = Field(
-        ["pooled"], min_length=1, description="`pooled`, `independent` or both; the first leads."
+        [DEFAULT], min_length=1, description="`pooled`, `independent` or both; the first leads."
     )
     interval: Interval = Field(0.9, description="The probability inside each interval.")
     meaningful: Meaningful = Meaningful()

@@ -1,5 +1,6 @@
 """The rows of `changes.csv`: each effect in one cycle, minus the same in the one before."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +10,7 @@ from evenhand.arrays import Array
 from evenhand.counts import Counts
 from evenhand.estimates import estimands
 from evenhand.estimates.estimands import Gap
+from evenhand.estimates.headline import ESTIMANDS
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import thin
 from evenhand.verdicts import (
@@ -42,13 +44,13 @@ def shared_strata(first: Counts, second: Counts) -> tuple[Array, Array]:
 
 
 def _common_gaps(
-    cycles: list[Estimated], group: str, reference: str, estimand: str
+    cycles: list[Estimated], group: str, reference: str, weigh: Callable[[Array, int], Array]
 ) -> tuple[list[Gap], float]:
     """Both cycles' gaps within strata under one set of weights, so that a new mix is no change."""
     positions = shared_strata(cycles[0].counts, cycles[1].counts)
 
     def applications(counts: Counts) -> Array:
-        return counts.n[:, counts.groups.index(group)] if estimand == "within" else counts.n.sum(1)
+        return weigh(counts.n, counts.groups.index(group))
 
     common = sum(applications(c.counts)[own] for c, own in zip(cycles, positions, strict=True))
     if not np.any(common):
@@ -69,7 +71,8 @@ def direction(before: Array, after: Array, change: dict[str, Any], summarise: Su
         return STEADY if change["verdict"] == NEGLIGIBLE else UNDETERMINED
     if {way_of(summarise.sign(gap)) for gap in (before, after)} == {LOWER, HIGHER}:
         return REVERSED
-    return NARROWING if abs(after.mean()) < abs(before.mean()) else WIDENING
+    growth = way_of(summarise.sign(np.abs(after) - np.abs(before)))
+    return {LOWER: NARROWING, HIGHER: WIDENING}.get(growth, UNDETERMINED)
 
 
 def change_rows(
@@ -79,8 +82,8 @@ def change_rows(
     for group, estimand in [name for name in now.gaps if name in before.gaps]:
         row: dict[str, Any] = {"estimand": estimand, "group": group, "reference": reference}
         gaps = [now.gaps[group, estimand], before.gaps[group, estimand]]
-        if estimand in ("direct", "within"):
-            gaps, unsupported = _common_gaps([now, before], group, reference, estimand)
+        if (weigh := ESTIMANDS[estimand].weights) and not ESTIMANDS[estimand].left_over:
+            gaps, unsupported = _common_gaps([now, before], group, reference, weigh)
             if not gaps:
                 rows.append(row | {"note": NOTHING_SHARED})
                 continue

@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array
-
-PARTS = ("choice", "within")  # of the gap that the group's own people meet
+from evenhand.arrays import Array, average
 
 
 class Gap(NamedTuple):
@@ -17,12 +15,6 @@ class Gap(NamedTuple):
 
     gap: Array
     base: Array
-
-
-def average(rates: Array, weights: Array) -> Array:
-    """Average draw × stratum rates under fixed weights, or under a mix for each draw."""
-    # einsum, unlike BLAS, adds in the same order on any number of cores.
-    return np.einsum("...d,...d->...", rates, weights, dtype=float) / weights.sum(-1, dtype=float)
 
 
 def in_strata(p: Array, g: int, r: int) -> Gap:
@@ -89,3 +81,16 @@ def spread(p: Array, g: int, r: int, weights: Array, bins_per_unit: int) -> Arra
 def unsupported(trials: Array, g: int, r: int, weights: Array) -> float:
     """The share of the weight on strata where the group or the reference has nobody."""
     return float(weights[(trials[:, [g, r]] == 0).any(1)].sum() / weights.sum())
+
+
+def stage_parts(rates: Array, reference_rates: Array) -> Array:
+    """Each stage's Shapley part of the gap between two products of rates, stage × draw.
+
+    A part is the stage's own gap, times the other stages' product averaged along the straight path
+    from the reference's rates to the group's. That is a polynomial, so the quadrature is exact.
+    """
+    points, weights = np.polynomial.legendre.leggauss(len(rates))
+    gaps = rates - reference_rates
+    path = reference_rates + np.multiply.outer((points + 1) / 2, gaps)
+    others = np.stack([np.delete(path, k, 1).prod(1) for k in range(len(rates))], 1)
+    return gaps * np.einsum("t,tk...->k...", weights / 2, others)

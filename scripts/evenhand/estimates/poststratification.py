@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array
+from evenhand.arrays import Array, average
 from evenhand.errors import listing
-from evenhand.estimates import estimands
+from evenhand.estimates import estimands, raw
+from evenhand.estimates.averages import average_row, checked_mixing
 from evenhand.estimates.effects import Effects
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Target
 from evenhand.verdicts import Observed
@@ -16,8 +17,13 @@ from evenhand.verdicts import Observed
 def _direct_row(effects: Effects, g: int, weights: Array) -> dict[str, Any]:
     gap = estimands.direct(effects.p, g, effects.r, weights)
     unsupported = estimands.unsupported(effects.counts.n, g, effects.r, weights)
-    return effects.average_row(
-        g, "direct", gap, Observed(effects.raw_direct(g, weights)), unsupported
+    return average_row(
+        effects,
+        g,
+        "direct",
+        gap,
+        Observed(raw.direct(effects.counts, g, effects.r, weights)),
+        unsupported,
     )
 
 
@@ -30,15 +36,17 @@ def _rows_by_group(effects: Effects, applications: Array) -> list[dict[str, Any]
 
     for g in np.flatnonzero(applications.any(0)).tolist():
         mix = applications[:, g]
-        rate = estimands.average(effects.p[..., g], mix)
+        rate = average(effects.p[..., g], mix)
         shared = effects.names(g) | {"unsupported": unsupported(g)}
-        shared |= effects.checked_mixing(rate, f"the expected rate of {shared['group']}")
+        shared |= checked_mixing(effects, rate, f"the expected rate of {shared['group']}")
         for estimand, draws in (("rate", rate), ("successes", rate * mix.sum())):
             rows.append(shared | {"estimand": estimand} | effects.summarise.describe(draws))
         if g != r and applications[:, r].any():
             gap = estimands.total(effects.p, g, r, mix, applications[:, r])
-            raw = Observed(effects.raw_total(g, mix, applications[:, r]))
-            rows.append(effects.average_row(g, "total", gap, raw, max(map(unsupported, (g, r)))))
+            observed = Observed(raw.total(effects.counts, g, r, mix, applications[:, r]))
+            rows.append(
+                average_row(effects, g, "total", gap, observed, max(map(unsupported, (g, r))))
+            )
     return rows
 
 

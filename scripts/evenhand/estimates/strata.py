@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.arrays import Array, logit
 from evenhand.estimates import estimands
-from evenhand.estimates.effects import FEW_PEOPLE, Effects
+from evenhand.estimates.effects import Effects
+from evenhand.estimates.judging import FEW_PEOPLE
 from evenhand.estimates.summary import prefixed
 from evenhand.evidence.own import Evidence
 from evenhand.fitting.draws import thin

@@ -34,16 +34,17 @@ class Summariser:
             "upper": quantile((1 + self.interval) / 2),
         }
 
-    def chances(self, draws: Gap) -> tuple[Array, Array]:
+    def chances(self, draws: Gap, repeats: Any = 1) -> tuple[Array, Array]:
         """The probabilities of a meaningful gap downwards and upwards."""
         low, high = negligible_range(draws.base, self.meaningful)
-        return (draws.gap < low).mean(0), (draws.gap > high).mean(0)
+        gap = _widened(draws.gap, repeats)
+        return (gap < low).mean(0), (gap > high).mean(0)
 
     def judge(self, draws: Gap, repeats: Any = 1) -> dict[str, Any]:
         """With `repeats` rows to a person, a verdict must hold were a person's rows all alike."""
         p_lower, p_higher = chances = self.chances(draws)
         if np.any(repeats > 1):
-            chances = self.chances(Gap(_widened(draws.gap, repeats), draws.base))
+            chances = self.chances(draws, repeats)
         return {
             "p_negative": (draws.gap < 0).mean(0),
             "verdict": verdict(*chances, self.meaningful).tolist(),
@@ -60,6 +61,8 @@ class Summariser:
 
 
 def _widened(gap: Array, repeats: Any) -> Array:
+    if np.all(repeats == 1):
+        return gap
     return gap + (np.sqrt(repeats) - 1) * (gap - gap.mean(0))
 
 

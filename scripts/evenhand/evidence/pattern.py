@@ -27,7 +27,9 @@ def is_widespread(evidence: Evidence, way: str, meaningful: Meaningful) -> bool:
     chance = margins.tail(step * (np.floor(np.round(step * margins.mean, 9)) + 1), step)
     pointing, sd = (sides == step).sum(), np.sqrt(chance @ (1 - chance))
     surprising = ndtr((chance.sum() + 0.5 - pointing) / sd) <= UNLIKELY
-    return bool(surprising and pointing >= MOST * (sides != 0).sum())
+    gaps = step * evidence.observed.raw[margins.variance > 0]
+    typical = np.median(gaps) >= gaps.mean() / 2  # or tiny gaps would vote beside a few large ones
+    return bool(surprising and typical and pointing >= MOST * (sides != 0).sum())
 
 
 def standing_out(

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array, expit
+from evenhand.arrays import Array, average, expit
 from evenhand.config.settings import Sampler
 from evenhand.counts import Counts
-from evenhand.estimates.estimands import average
 from evenhand.files import derive_seed
 from evenhand.fitting import gate
-from evenhand.fitting.programs import VARIABLES, Problem, pose, program_for
 from evenhand.fitting.sampling import MAX_TREE_DEPTH, STATISTICS, Effort, sample
 from evenhand.fitting.toolchain import Toolchain
+from evenhand.models import FAMILIES
+from evenhand.models.family import Problem
 
 WATCHED = 4
 
@@ -75,9 +75,9 @@ def fit(
     threads: int = 1,
 ) -> Fit:
     counts = counts.overall() if effect == "total" else counts
-    program = program_for(model, effect)
-    executable, dims = toolchain.executable(program), VARIABLES[program]
-    problem, attempts = pose(program, counts, priors), []
+    program = FAMILIES[model].programs[effect]
+    executable, dims = toolchain.executable(program.name), program.variables
+    problem, attempts = program.pose(counts, priors), []
     for attempt in range(1, sampler.attempts + 1):
         effort = Effort.for_attempt(sampler, attempt, len(problem.inverse_metric))
         attempt_seed = seed if attempt == 1 else derive_seed(seed, attempt)

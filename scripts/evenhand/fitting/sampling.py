@@ -14,7 +14,7 @@ from evenhand.arrays import Array
 from evenhand.config.settings import Sampler
 from evenhand.errors import EvenhandError
 from evenhand.fitting.chains import ChainReader
-from evenhand.fitting.programs import Problem
+from evenhand.models.family import Problem
 
 MAX_TREE_DEPTH = 10
 STATISTICS = {

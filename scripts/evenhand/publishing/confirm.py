@@ -6,7 +6,7 @@ from pathlib import Path
 from evenhand.layout import PUBLIC
 from evenhand.publishing.drafting import draft_editions
 from evenhand.publishing.public import public_files, read_editions
-from evenhand.report.results import Results
+from evenhand.report.results import AuditResults
 
 LITTER = (".DS_Store", "Thumbs.db")  # what file managers leave behind
 
@@ -24,7 +24,7 @@ def confirm_public(results: Path) -> list[str]:
     }
     if not found:
         return []
-    checked = Results(results)
+    [checked] = AuditResults(results).questions.values()
     editions = draft_editions(checked)
     made = public_files(editions, checked.config)
     lines = [

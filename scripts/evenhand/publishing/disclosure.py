@@ -1,4 +1,4 @@
-"""The disclosure rule: which cells are sensitive, and what a public table may hold.
+"""The disclosure rule: what a public table may hold.
 
 `suppression` hides the sensitive cells and covers them. Every public number is then worked out
 from the counts that remain, so it tells nothing that they do not. Rounding is given no credit.
@@ -6,13 +6,8 @@ from the counts that remain, so it tells nothing that they do not. Rounding is g
 
 from enum import IntEnum
 
-import numpy as np
-
-from evenhand.arrays import Array
 from evenhand.config.publish import Publish
 
-# Were only 0% and 100% hidden, a large cell's absence would give it away.
-EACH_OUTCOME = 2
 OTHERS, PLUS_OTHERS = "(other groups)", " (plus others)"
 MOSTLY = 0.75  # merged cells are named after a group that has this share of them
 OBSERVED = "observed"  # in place of a model's name: worked out from the published counts
@@ -46,15 +41,6 @@ _AVERAGES = dict.fromkeys(["direct", "indirect", "choice", "within"], Shown.EVER
 _AVERAGES["total"] = Shown.EVERY_TOTAL
 FITTED_ROWS = dict.fromkeys(["contrasts", "decomposition", "changes"], _AVERAGES)
 FITTED_ROWS["strata"] = {"": Shown.EVERY_CELL}
-
-
-def is_sensitive(
-    successes: Array, trials: Array, min_cell: int, heads: Array | None = None
-) -> Array:
-    """A cell of too few people, or with too few of one outcome. Undecided successes are -1."""
-    rarer = np.minimum(successes, trials - successes)
-    one_sided = (successes >= 0) & (rarer < EACH_OUTCOME)
-    return (trials > 0) & (((trials if heads is None else heads) < min_cell) | one_sided)
 
 
 def statement(rule: Publish) -> list[str]:

@@ -8,7 +8,8 @@ from scipy.special import ndtr, ndtri
 from statsmodels.stats.proportion import confint_proportions_2indep
 
 from evenhand import phrases
-from evenhand.config.settings import Config, Priors
+from evenhand.config.settings import Config
+from evenhand.models import DEFAULT, FAMILIES
 from evenhand.publishing.disclosure import OBSERVED
 from evenhand.publishing.release import Release
 from evenhand.verdicts import (
@@ -42,8 +43,8 @@ def _clear(doubts: dict[str, float], allowed: float, otherwise: str) -> str | No
 
 def _verdict_and_sign(row: Any, config: Config) -> tuple[str, str]:
     if (
-        config.models[0] != "pooled"
-        or config.priors.pooled != Priors().pooled
+        config.models[0] != DEFAULT
+        or getattr(config.priors, DEFAULT) != FAMILIES[DEFAULT].priors()
         or config.data.person
     ):
         return "", ""  # other priors, or people who repeat, may take the full report far from these

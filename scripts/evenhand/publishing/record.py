@@ -10,13 +10,13 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from evenhand.audit.manifest import read_manifest
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
 from evenhand.errors import EvenhandError, InputError, listing, suggestion
 from evenhand.files import digest, file_digest, write_atomically
 from evenhand.labels import ONLY_CYCLE, key
 from evenhand.layout import PREVIOUS, PUBLIC, RESULTS
+from evenhand.manifest import read_manifest
 from evenhand.publishing.drafting import draft_editions, fitted_counts
 from evenhand.publishing.edition import FIRST_RULE, Edition
 from evenhand.publishing.public import TABLE_FILES, read_editions

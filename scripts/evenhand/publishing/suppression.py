@@ -4,8 +4,8 @@ import numpy as np
 
 from evenhand.arrays import Array
 from evenhand.counts import Counts
-from evenhand.publishing.disclosure import is_sensitive
 from evenhand.publishing.network import Network
+from evenhand.report.sensitive import is_sensitive
 
 TOTALS = -1  # the row of groups' totals, below the strata
 

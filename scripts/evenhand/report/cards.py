@@ -8,6 +8,7 @@ import pandas as pd
 
 from evenhand import phrases
 from evenhand.config.settings import Config
+from evenhand.estimates.headline import ESTIMANDS
 from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable
 
 MUCH_UNSUPPORTED = 0.1
@@ -43,9 +44,8 @@ class Voice:
     def __init__(self, config: Config, digits: int = 1) -> None:
         self.config, self.words, self.digits = config, config.words, digits
         self.reference, self.share = str(config.reference), f"the share {config.words.success}"
-        within, sorting = f"Within {self.words.strata}", f"From {self.words.sorting}"
-        self.titles = {"total": "Overall gap", "within": within, "choice": sorting}
-        self.titles |= {"direct": within, "indirect": sorting}
+        words = self.words.model_dump()
+        self.titles = {name: each.title.format(**words) for name, each in ESTIMANDS.items()}
 
     @property
     def margin(self) -> str:

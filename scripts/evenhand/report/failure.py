@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand.layout import cycle_folder
+from evenhand.questions import Question
 from evenhand.report.gallery import mixing_pictures
 from evenhand.report.rendering import render
 from evenhand.tables import read_table
@@ -16,7 +17,8 @@ def failure_page(results: Path, attempts: pd.DataFrame, last: pd.DataFrame) -> s
     """`last` holds each fit's last attempt."""
     failed, pictures = last[~last.passed], []
     for fit in failed.head(FITS_PICTURED).itertuples():
-        folder = cycle_folder(fit.cycle, results) / fit.model / fit.effect
+        question = Question(*(getattr(fit, name, "") for name in Question._fields))
+        folder = cycle_folder(fit.cycle, question, results) / fit.model / fit.effect
         tables = (read_table(folder / f"{name}.csv") for name in ("parameters", "ranks"))
         pictures.append((fit, mixing_pictures(*tables)))
     return render(

@@ -110,7 +110,7 @@ class Gallery:
         said = describe_gaps(voice, targets, labels)
         drawn["populations"] = gaps.forest(targets, labels, voice), f"Gaps by population. {said}."
         grid = results.rows("confounding", group=group)
-        if min(grid.beta.nunique(), grid.delta.nunique()) > 1:
+        if row.verdict and min(grid.beta.nunique(), grid.delta.nunique()) > 1:
             drawn["confounding"] = (
                 gaps.confounding(grid, voice),
                 f"Contours of the gap within {words.strata} under a hidden factor. It ranges from"

@@ -117,7 +117,8 @@ def headline(voice: Voice, gaps: pd.DataFrame, strata: pd.DataFrame) -> list[str
         whose = f" for {phrases.listed(list(widespread))}" if gaps.group.nunique() > 1 else ""
         lines.append(f"The gap{whose} is widespread, not the work of a few {voice.words.strata}.")
     named = by_people_affected(voice, strata[strata.group != NOT_REPORTED])
-    named = named[named.named != named.group.map(widespread)]
+    apart = named.get("stands_out", "") == named.named
+    named = named[(named.named != named.group.map(widespread)) | apart]
     if named.empty:
         return lines
     if (pd.concat([total, within]).verdict.isin([LOWER, HIGHER])).any() or widespread:

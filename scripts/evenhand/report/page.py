@@ -6,6 +6,7 @@ import pandas as pd
 
 from evenhand import phrases
 from evenhand.labels import COMBINED
+from evenhand.models import FAMILIES
 from evenhand.report.gallery import Gallery
 from evenhand.report.rendering import render
 from evenhand.report.results import Results
@@ -63,13 +64,14 @@ def report_page(results: Results, versions: dict[str, str], figures: Path) -> st
     story = Story(results)
     gallery, groups = Gallery(results, story, figures), results.groups(results.latest)
     small = _small_cells(results)
-    earlier = results.fitted[-2::-1] + [COMBINED] * (COMBINED in set(results["cycles"].cycle))
+    earlier = results.fitted[-2::-1] + [c for c in results["cycles"].cycle if c == COMBINED]
     return render(
         "report.html",
         results=results,
         config=results.config,
         words=results.words,
         story=story,
+        families=FAMILIES,
         pictures={g: gallery.of_group(g, g == groups[0]) for g in groups[:GROUPS_PICTURED]},
         unpictured=len(groups[GROUPS_PICTURED:]),
         strata_rows=_strata_rows(results, story) if results.stratified else [],
@@ -79,6 +81,6 @@ def report_page(results: Results, versions: dict[str, str], figures: Path) -> st
         earlier=earlier,
         review=gallery.for_reviewer(),
         versions=versions,
-        inputs=results.inputs,
+        inputs=results.audit.inputs,
         shown=ROWS_SHOWN,
     )

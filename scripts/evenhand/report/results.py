@@ -9,28 +9,87 @@ import pandas as pd
 from evenhand.config.loading import load_config
 from evenhand.labels import COMBINED, NOT_REPORTED
 from evenhand.layout import cycle_folder
-from evenhand.publishing.disclosure import is_sensitive
+from evenhand.questions import ONLY_QUESTION, Question
 from evenhand.reading.record import CAUTION
 from evenhand.report.cards import readers_gaps
+from evenhand.report.sensitive import is_sensitive
 from evenhand.study import FITTED
 from evenhand.tables import read_table
+from evenhand.verdicts import HIGHER, LOWER, UNDETERMINED
+
+BY_CHANCE = (
+    "Asked alone, this gap would be reported. Among all the audit's questions, it could be chance."
+)
 
 
-class Results:
+def _unless_by_chance(rows: pd.DataFrame) -> pd.DataFrame:
+    """Among many averages some stand out by luck, so only the named ones are claimed."""
+    lucky = rows.own_q.notna() & (rows.sign != "") & (rows.named == "")
+    claims = {"sign": "", "note": BY_CHANCE, "widespread": False}
+    rows = rows.assign(
+        **{name: rows[name].mask(lucky, v) for name, v in claims.items() if name in rows}
+    )
+    return rows.assign(
+        verdict=rows.verdict.mask(lucky & rows.verdict.isin([LOWER, HIGHER]), UNDETERMINED)
+    )
+
+
+class Tables:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.config = folder, load_config(folder / "config.yaml")
-        self.words, self.model = self.config.words, self.config.models[0]
-        self.reference = str(self.config.reference)
-        self.stratified = bool(self.config.data.stratum)
+        self.folder = folder
         self._tables: dict[str, pd.DataFrame] = {}
+
+    def _read(self, name: str) -> pd.DataFrame:
+        return read_table(self.folder / "tables" / f"{name}.csv")
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self._read(name)
+        return self._tables[name]
 
     def has(self, name: str) -> bool:
         return (self.folder / "tables" / f"{name}.csv").exists() and not self[name].empty
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        if name not in self._tables:
-            self._tables[name] = read_table(self.folder / "tables" / f"{name}.csv")
-        return self._tables[name]
+
+class AuditResults(Tables):
+    """The tables as they are stored, and each question's view of them."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.config = load_config(folder / "config.yaml")
+        self.questions = {question: Results(self, question) for question in self.config.questions}
+        self.has_overview = ONLY_QUESTION not in self.questions
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        return json.loads((self.folder / "reading.json").read_bytes())["inputs"]
+
+    @cached_property
+    def restricted(self) -> bool:
+        counts = self["counts"]
+        y, n = counts.successes.fillna(-1).to_numpy(int), counts.trials.to_numpy(int)
+        heads = counts.persons.fillna(counts.trials).to_numpy(int)
+        return bool(is_sensitive(y, n, self.config.publish.min_cell, heads).any())
+
+
+class Results(Tables):
+    """One question's rows, as if it had been asked alone."""
+
+    def __init__(self, audit: AuditResults, question: Question) -> None:
+        super().__init__(audit.folder)
+        self.audit, self.question, self.config = audit, question, audit.config.asking(question)
+        self.words, self.model = self.config.words, self.config.models[0]
+        self.reference = str(self.config.reference)
+        self.stratified = bool(self.config.data.stratum)
+
+    def _read(self, name: str) -> pd.DataFrame:
+        rows = self.audit[name]
+        if not self.audit.has_overview:
+            return rows
+        for column, label in self.question._asdict().items():
+            rows = rows[rows[column].isin(["", label])].drop(columns=column)
+        several = len(self.audit.questions) > 1
+        return _unless_by_chance(rows) if several and {"sign", "named"} <= set(rows) else rows
 
     def rows(self, name: str, **where: str | None) -> pd.DataFrame:
         """By default, those of the latest cycle and the headline model. None selects all."""
@@ -44,7 +103,10 @@ class Results:
         """A table that is kept beside the headline fit."""
         effect = "direct" if self.stratified else "total"
         return read_table(
-            cycle_folder(self.latest, self.folder) / self.model / effect / f"{name}.csv"
+            cycle_folder(self.latest, self.question, self.folder)
+            / self.model
+            / effect
+            / f"{name}.csv"
         )
 
     @cached_property
@@ -57,19 +119,8 @@ class Results:
         return self.fitted[-1]
 
     @property
-    def inputs(self) -> dict[str, str]:
-        return json.loads((self.folder / "reading.json").read_bytes())["inputs"]
-
-    @property
     def cautions(self) -> list[str]:
         return list(self["ledger"].detail[self["ledger"].entry == CAUTION])
-
-    @cached_property
-    def restricted(self) -> bool:
-        counts = self["counts"]
-        y, n = counts.successes.fillna(-1).to_numpy(int), counts.trials.to_numpy(int)
-        heads = counts.persons.fillna(counts.trials).to_numpy(int)
-        return bool(is_sensitive(y, n, self.config.publish.min_cell, heads).any())
 
     def gaps(self, cycle: str | None, group: str | None = None) -> pd.DataFrame:
         tables = (

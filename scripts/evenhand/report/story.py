@@ -1,22 +1,34 @@
 """The findings as sentences. The terminal, the report and the workbook all tell this story."""
 
-import textwrap
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evenhand import phrases
-from evenhand.labels import COMBINED, ONLY_CYCLE
+from evenhand.labels import COMBINED
 from evenhand.report.cards import Card, Voice
 from evenhand.report.concerns import concerns
 from evenhand.report.headline import headline
 from evenhand.report.results import Results
 from evenhand.study import FITTED, PENDING
-from evenhand.verdicts import HIGHER, LOWER, NARROWING, PROBABLY, REVERSED, STEADY, WIDENING, way_of
+from evenhand.verdicts import (
+    HIGHER,
+    LOWER,
+    NARROWING,
+    PROBABLY,
+    REVERSED,
+    STEADY,
+    WIDENING,
+    unfavourable,
+    way_of,
+)
 
 MATERIAL = 0.25  # two averages that differ by less than this share tell the same story
-GROUPS_IN_TERMINAL = 8
+SELECTED = (
+    "A later stage sees only those who passed the one before, so a harsh first stage can make a"
+    " later one look kind."
+)
 MOVES = {NARROWING: "narrowed", WIDENING: "widened", REVERSED: "reversed"}
 
 
@@ -57,6 +69,16 @@ class Story(Voice):
             f" share {self.words.success}."
         )
 
+    def unclear_split(self, gaps: dict[str, Any]) -> list[str]:
+        """Where there is a gap, but the model cannot put it down to either path."""
+        within, choice = gaps["within"], gaps["choice"]
+        if not (gaps["total"].sign and within.verdict) or within.sign or choice.sign:
+            return []
+        return [
+            f"How much of it arises within {self.words.strata} is unclear. The observed rates alone"
+            f" put {self.points(within.raw)} points there."
+        ]
+
     def other_weights(self, cycle: str, group: str) -> list[str]:
         """Why `direct` tells another story than `within`, where it does."""
         results, words = self.results, self.words
@@ -84,12 +106,15 @@ class Story(Voice):
         if not row.verdict:
             return "cannot be compared"
         ends = f"{self.points(row.before)} to {self.points(row.after)} points"
+        doubt = "" if row.sign == way_of(row.sign) else PROBABLY
         if row.direction in MOVES:
-            doubt = "" if row.sign == way_of(row.sign) else PROBABLY
             return f"has {doubt}{MOVES[row.direction]}, from {ends}"
-        return (
-            f"{'has held steady' if row.direction == STEADY else 'shows no clear change'} ({ends})"
-        )
+        if row.sign:  # across zero, or near it
+            against = way_of(row.sign) == unfavourable(self.config.adverse)
+            side = "against" if against else "in favour of"
+            return f"has {doubt}moved {side} {self.who(row.group)}, from {ends}"
+        still = "has held steady" if row.direction == STEADY else "shows no clear change"
+        return f"{still} ({ends})"
 
     def _change(self, cycle: str, group: str) -> list[str]:
         names = {"total": "the overall gap", "within": f"the gap within {self.words.strata}"}
@@ -111,7 +136,7 @@ class Story(Voice):
             if "choice" in gaps and gaps["choice"].verdict in (LOWER, HIGHER):
                 card.sentences.append(self._sorting(gaps["choice"]))
             if "within" in gaps:
-                card.sentences += self.other_weights(cycle, group)
+                card.sentences += self.unclear_split(gaps) + self.other_weights(cycle, group)
             card.sentences += self._change(cycle, group)
             card.sentences += self.extrapolation(rows[rows.group == group])
             card.sentences += dict.fromkeys(row.note for row in gaps.values() if row.note)
@@ -133,6 +158,8 @@ class Story(Voice):
             lines.append(
                 f"A gap that comes from {self.words.sorting} may itself have unfair causes."
             )
+        if len(self.results.audit.config.data.stages(self.results.question)) > 1:
+            lines.append(SELECTED)
         if self.config.data.incomplete == "drop":
             lines.append(
                 "Any cell with a masked or blank count was left out, which can bias a rate."
@@ -181,42 +208,3 @@ class Story(Voice):
 
     def cycle_name(self, cycle: str) -> str:
         return "Several together" if cycle == COMBINED else cycle
-
-
-def findings(results: Results) -> list[str]:
-    story, latest = Story(results), results.latest
-    rates = results.rows("small_samples", stratum="").set_index("group").rate.map(phrases.percent)
-    opening = f"{story.words.cycle.capitalize()} {latest}. " if latest != ONLY_CYCLE else ""
-    lines = [opening + " ".join(story.headline(latest))]
-    cards = story.cards(latest)
-    for card in cards[:GROUPS_IN_TERMINAL]:
-        lines += [
-            "",
-            f"{card.group} {rates[card.group]}, {story.reference} {rates[story.reference]}",
-        ]
-        width = max(len(tile.title) for tile in card.tiles)
-        lines += [
-            f"  {tile.title:<{width}} {tile.points:>6} points ({tile.interval})  "
-            + tile.finding.lower()
-            for tile in card.tiles
-        ]
-        lines += [" ".join(card.sentences)] if card.sentences else []
-    if len(cards) > GROUPS_IN_TERMINAL:
-        lines.append(f"… and {len(cards) - GROUPS_IN_TERMINAL} more groups in the report.")
-    if look := story.strata_to_look_at():
-        lines += ["", "Where to look:", *(f"- {line}" for line in look)]
-    closing = [*story.notices(), *story.calibration()]
-    level = phrases.level(results.config.interval)
-    return [
-        *lines,
-        "",
-        *closing,
-        f"Ranges are {level} intervals. {story.margin} {story.limits()[0]}",
-    ]
-
-
-def plain_findings(results: Results) -> str:
-    return "".join(
-        textwrap.fill(line, 96, subsequent_indent="  " * line.startswith("- ")) + "\n"
-        for line in findings(results)
-    )

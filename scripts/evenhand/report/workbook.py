@@ -10,8 +10,8 @@ import xlsxwriter
 
 from evenhand.catalogue import TABLES
 from evenhand.columns import COLUMNS, COUNT, FLAG, GAP, NUMBER, SHARE, TEXT
-from evenhand.report.results import Results
-from evenhand.report.story import findings
+from evenhand.report.findings import findings
+from evenhand.report.results import AuditResults
 
 FORMATS = {COUNT: "#,##0", NUMBER: "#,##0.000", SHARE: "0.0%", GAP: "+0.0%;-0.0%;0.0%", TEXT: "@"}
 LEFT_TO_CSV = ("spread", "prior_histograms")  # bins that only a figure needs
@@ -52,9 +52,15 @@ def _write_sheet(
     sheet.autofilter(0, 0, len(table), len(headings) - 1)
 
 
-def write_workbook(results: Results, path: Path) -> None:
+def write_workbook(results: AuditResults, path: Path) -> None:
     names = [name for name in TABLES if name not in LEFT_TO_CSV and results.has(name)]
-    lines = [results.config.title, *[RESTRICTED] * results.restricted, "", *findings(results), ""]
+    lines = [
+        results.config.title,
+        *([RESTRICTED] if results.restricted else []),
+        "",
+        *findings(results),
+        "",
+    ]
     lines.append("Gaps are differences in rates: +3.6% here means 3.6 percentage points.")
     lines += [
         f"{_sheet_name(name)} has only its last {MOST_ROWS:,} rows here. See tables/{name}.csv."

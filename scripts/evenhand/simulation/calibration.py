@@ -8,8 +8,8 @@ import pandas as pd
 from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
 from evenhand.counts import Counts
-from evenhand.estimates.contrasts import decomposition_rows, total_row
-from evenhand.estimates.effects import Effects
+from evenhand.estimates.averages import headline_rows
+from evenhand.estimates.effects import Effects, headline_draws
 from evenhand.estimates.strata import judged_strata
 from evenhand.evidence.naming import name_strata
 from evenhand.evidence.own import own_evidence
@@ -64,12 +64,12 @@ def replicate_rows(
     evidence = [own_evidence(counts, g, r) for g, _ in effects.others]
     names = name_strata(evidence, effects.summarise.meaningful, false_discovery_rate)
     for (g, group), own, (_, named) in zip(effects.others, evidence, names, strict=True):
+        pairs, name = effects.pairs(g), "within" if counts.stratified else "total"
+        average = headline_rows(effects, g, pairs, {name: headline_draws(pairs)[name]})[name]
+        alarms = np.zeros(0, bool)
         if counts.stratified:
-            average = decomposition_rows(effects, g, effects.splits(g))["within"]
             called = np.isin(judged_strata(effects, g, own)["verdict"], [LOWER, HIGHER])
             alarms = (called | (named != ""))[counts.shared(g, r)]
-        else:
-            average, alarms = total_row(effects, g, effects.headline(g)["total"]), np.zeros(0)
         rows.append(
             {"group": group, "gap": gaps[g], "verdict": average["verdict"]}
             | {"strata": len(alarms), "strata_alarms": alarms.sum()}

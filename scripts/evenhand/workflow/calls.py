@@ -70,9 +70,8 @@ class Call:
         ours += ["--snakefile", str(BUNDLE / "Snakefile")]
         try:
             with redirect_stderr(io.StringIO()) as said:
-                self._parser, self.options = cli.parse_args(
-                    [*ours, *_with_shipped_profiles(arguments)]
-                )
+                self._arguments = [*ours, *_with_shipped_profiles(arguments)]
+                _, self.options = cli.parse_args(self._arguments)
         except SystemExit as stop:
             if not stop.code:  # it has printed its help or version
                 raise
@@ -87,4 +86,9 @@ class Call:
         self.purpose = purpose_of(self.options)
 
     def make(self) -> bool:
-        return bool(cli.args_to_api(self.options, self._parser))
+        """Whether it succeeded."""
+        try:
+            cli.main(self._arguments)
+        except SystemExit as stop:
+            return not stop.code
+        return True

@@ -11,8 +11,9 @@ from evenhand.files import digest, write_atomically
 from evenhand.layout import CONFIG, STATE
 from evenhand.reading.paths import input_digests
 from evenhand.reading.record import Reading
-from evenhand.study import Audit, Study
-from evenhand.workflow.provenance import Software, code_digest
+from evenhand.study import Audit
+from evenhand.workflow.code import code_digest
+from evenhand.workflow.provenance import Software
 
 SAVED_PLAN = STATE / "plan.json"
 
@@ -24,13 +25,8 @@ class Plan(BaseModel):
     replicates: int = 0  # on each rung of the calibration, if one is wanted
 
     @cached_property
-    def study(self) -> Study:
-        return Study(self.config, self.reading)
-
-
-def read_study(remember: bool = True) -> Study:
-    audit = read_audit(remember)
-    return Study(audit.config, audit.reading)
+    def audit(self) -> Audit:
+        return Audit(self.config, self.reading)
 
 
 def read_audit(remember: bool = True) -> Audit:
@@ -40,7 +36,7 @@ def read_audit(remember: bool = True) -> Audit:
     cached = (
         STATE
         / "readings"
-        / digest(config.data, config.populations, digests, code_digest("reading"))
+        / digest(config.data, config.populations, digests, code_digest("evenhand.reading.pipeline"))
     )
     if cached.exists():
         return Audit(config, Reading.model_validate_json(cached.read_bytes()))

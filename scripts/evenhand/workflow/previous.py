@@ -11,17 +11,18 @@ import sys
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import TextIO
 
-from evenhand.audit.manifest import Manifest, read_manifest
 from evenhand.files import digests_of, files_in, fingerprint, write_atomically
 from evenhand.layout import KEPT, MANIFEST, PREVIOUS, PUBLIC, RESULTS
+from evenhand.manifest import Manifest, read_manifest
 from evenhand.workflow.receipts import discard_stale_receipts, ever_vouched_for, vouched_for
 from evenhand.workflow.steps import Steps
 
 # In the order in which they are set aside: what a reader opens goes first.
 OURS = [
     *("report.html", "findings.txt", "summary.xlsx", "diagnostics.html", "figures", "tables"),
-    *("cycles", "priors", "calibration", "stan", "config.yaml", "reading.json"),
+    *("questions", "cycles", "priors", "calibration", "stan", "config.yaml", "reading.json"),
 ]
 RECORD = PREVIOUS / ".written.json"  # each file that Evenhand put there, and its hash
 
@@ -30,7 +31,7 @@ def _listed(manifest: Manifest | None) -> dict[str, str]:
     return manifest.published | manifest.outputs if manifest else {}
 
 
-def _keep(file: Path, name: str) -> None:
+def _keep(file: Path, name: str, terminal: TextIO) -> None:
     for number in count(1):
         place = KEPT / str(number) / name
         blocked = any(
@@ -43,7 +44,7 @@ def _keep(file: Path, name: str) -> None:
         if place.is_file() and file.is_file() and fingerprint(place) == fingerprint(file):
             file.unlink()
             break
-    print(f"{file} is not as Evenhand wrote it, so it is kept as {place}", file=sys.stderr)
+    print(f"{file} is not as Evenhand wrote it, so it is kept as {place}", file=terminal)
 
 
 def _remove_empty_folders(tops: list[Path]) -> None:
@@ -72,14 +73,14 @@ class _Previous:
             file.unlink()
         _remove_empty_folders(folders)
 
-    def take(self, name: str, digest: str) -> None:
+    def take(self, name: str, digest: str, terminal: TextIO) -> None:
         place = PREVIOUS / name
         above = [folder for folder in place.parents if folder.is_file()]
         for file in files_in([*above, place]):
             if self._untouched(file):
                 file.unlink()
             else:
-                _keep(file, file.relative_to(PREVIOUS).as_posix())
+                _keep(file, file.relative_to(PREVIOUS).as_posix(), terminal)
         _remove_empty_folders([place])
         place.parent.mkdir(parents=True, exist_ok=True)
         shutil.move(RESULTS / name, place)
@@ -91,7 +92,7 @@ class _Previous:
             write_atomically(RECORD, json.dumps(there))
 
 
-def set_aside_stale(steps: Steps) -> None:
+def set_aside_stale(steps: Steps, terminal: TextIO | None = None) -> None:
     """Clear `results/` of all that is not current. The manifest goes once it is untrue."""
     last, written = read_manifest(RESULTS), ever_vouched_for()
     made = {Path(name).parts[0] for name, _ in written}.difference(OURS)
@@ -113,10 +114,10 @@ def set_aside_stale(steps: Steps) -> None:
             finished[MANIFEST] = stale[MANIFEST]
     for name, digest in stale.items():
         if finished.get(name) == digest:
-            previous.take(name, digest)
+            previous.take(name, digest, terminal or sys.stderr)
         elif (name, digest) in written:  # by a run that never finished
             (RESULTS / name).unlink()
         else:
-            _keep(RESULTS / name, name)
+            _keep(RESULTS / name, name, terminal or sys.stderr)
     previous.save()
     _remove_empty_folders([*tops, RESULTS / PUBLIC])

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from typing import TextIO
 
 from evenhand.workflow.receipts import RECEIPTS
-from evenhand.workflow.steps import Step, Steps
+from evenhand.workflow.session import Session
 
 STAGES = {
     "Compiling Stan programs (once on each machine)": ("program",),
     "Fitting": ("fit_total", "fit_direct"),
-    "Estimating and checking": ("estimates", "checks", "changes", "small_samples"),
+    "Estimating and checking": ("estimates", "checks", "changes", "stages", "small_samples"),
     "Refitting simulated outcomes": ("replicates",),
 }
 
@@ -23,29 +23,28 @@ def _follow(stage: str, names: set[str], terminal: TextIO, over: threading.Event
         done = len(names & {path.name for path in RECEIPTS.iterdir()})
         final, line = last_look or done == len(names), f"{stage}: {done} of {len(names)}"
         if terminal.isatty():
-            print("\r\033[K" + line * (not final), end="", file=terminal, flush=True)
+            print("\r\033[K" + ("" if final else line), end="", file=terminal, flush=True)
         if final:
-            print(f"{line}\n" * bool(done), end="", file=terminal, flush=True)
+            if done:
+                print(line, file=terminal, flush=True)
             return done == len(names)
         over.wait(0.2)
 
 
-@contextmanager
-def progress(steps: Steps, terminal: TextIO) -> Iterator[None]:
-    def takes_time(step: Step) -> bool:
-        if step.rule == "program":
-            return not steps.plan.software.toolchain.built(step.wildcards["program"]).exists()
-        return True
+def _follow_all(session: Session, terminal: TextIO, over: threading.Event) -> None:
+    while not session.settled.wait(0.05):
+        if over.is_set():
+            return
+    for stage, rules in STAGES.items():
+        names = {step.name for step in session.steps.of(*rules)} & session.to_do
+        if names and not _follow(stage, names, terminal, over):
+            return
 
-    to_do = {
-        stage: {
-            s.name for s in steps.of(*rules) if takes_time(s) and not (RECEIPTS / s.name).exists()
-        }
-        for stage, rules in STAGES.items()
-    }
+
+@contextmanager
+def progress(session: Session, terminal: TextIO) -> Iterator[None]:
     over = threading.Event()
-    stages = (_follow(stage, names, terminal, over) for stage, names in to_do.items() if names)
-    thread = threading.Thread(target=all, args=[stages], daemon=True)
+    thread = threading.Thread(target=_follow_all, args=[session, terminal, over], daemon=True)
     thread.start()
     try:
         yield

@@ -1,32 +1,18 @@
-"""The software that a run uses: versions, and hashes of the code behind each stage."""
+"""The software and the machine that a run uses."""
 
 import platform
 import re
 import subprocess
-from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from evenhand import __version__
-from evenhand.files import digest, file_digest
+from evenhand.files import digest
 from evenhand.fitting.toolchain import Toolchain
-from evenhand.layout import BUNDLE, PACKAGE
+from evenhand.workflow.code import BENEATH, BY_IMPORT, library_version
 
-# Each stage's code, then its libraries. Modules at the top of the package count for all.
-STAGES = {
-    "reading": ("config reading", "numpy pandas pyarrow python-calamine charset-normalizer"),
-    "fitting": (
-        "fitting estimates/estimands.py workflow/jobs/fit.py workflow/jobs/counts.py",
-        "numpy scipy pandas pyarrow cmdstanpy arviz-base arviz-stats xarray netcdf4",
-    ),
-    "analysis": (
-        "estimates checks small_samples simulation workflow/jobs",
-        "numpy scipy pandas arviz-stats statsmodels",
-    ),
-    "report": ("report workflow/jobs/diagnostics.py", "matplotlib jinja2 xlsxwriter"),
-}
-LIBRARIES = sorted({"snakemake", *(n for _, names in STAGES.values() for n in names.split())})
+LIBRARIES = sorted(["snakemake", *BENEATH, *BY_IMPORT])
 # The report prints the versions, and a reviewer cannot check them. So they hold no words.
 VERSION = r"\d+(?:\.\d+)*(?:(?:a|b|rc|\.post|\.dev)\d+)*"
 
@@ -34,19 +20,6 @@ VERSION = r"\d+(?:\.\d+)*(?:(?:a|b|rc|\.post|\.dev)\d+)*"
 def _number(description: str) -> str:
     found = re.search(rf"(?=\d+\.\d){VERSION}", description)
     return found[0] if found else "0"
-
-
-def code_digest(stage: str) -> str:
-    places, libraries = STAGES[stage]
-    files = [*PACKAGE.glob("*.py")]
-    for place in map(PACKAGE.joinpath, places.split()):
-        files += [place] if place.is_file() else place.rglob("*.*")
-    sources = {
-        file.relative_to(PACKAGE).as_posix(): file_digest(file)
-        for file in sorted(files)
-        if file.suffix != ".pyc" and file.name != "cli.py"
-    }
-    return digest(sources, [version(library) for library in libraries.split()])
 
 
 def _processor() -> str:
@@ -61,8 +34,6 @@ def _processor() -> str:
 
 class Software(BaseModel):
     toolchain: Toolchain
-    code: dict[str, str]
-    programs: dict[str, str]
     versions: dict[str, str]
     machine: dict[str, str]
 
@@ -72,12 +43,10 @@ class Software(BaseModel):
             "evenhand": __version__,
             **toolchain.versions,
             "python": platform.python_version(),
-            **{name: version(name) for name in LIBRARIES},
+            **{name: library_version(name) for name in LIBRARIES},
         }
         return cls(
             toolchain=toolchain,
-            code={stage: code_digest(stage) for stage in STAGES},
-            programs={file.stem: file_digest(file) for file in sorted(BUNDLE.glob("stan/*.stan"))},
             versions={name: _number(text) for name, text in versions.items()},
             machine={
                 "compiler": toolchain.versions.get("compiler", ""),

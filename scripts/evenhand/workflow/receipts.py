@@ -21,9 +21,9 @@ class Receipt(BaseModel):
     files: dict[str, str]  # path inside results/ to SHA-256
 
 
-def write_receipt(step: Step, outputs: Iterable[Path]) -> None:
-    receipt = Receipt(recipe=step.recipe, files=digests_of(outputs))
-    write_atomically(RECEIPTS / step.name, receipt.model_dump_json())
+def write_receipt(name: str, recipe: str, outputs: Iterable[Path]) -> None:
+    receipt = Receipt(recipe=recipe, files=digests_of(outputs))
+    write_atomically(RECEIPTS / name, receipt.model_dump_json())
 
 
 def _read(path: Path) -> Receipt | None:

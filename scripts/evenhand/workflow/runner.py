@@ -11,8 +11,9 @@ from typing import TextIO
 from evenhand.errors import EvenhandError, GateError
 from evenhand.layout import PREVIOUS, RESULTS, STATE
 from evenhand.workflow.calls import Call
+from evenhand.workflow.execution import FAILURES
 from evenhand.workflow.progress import progress
-from evenhand.workflow.session import FAILURES, Session
+from evenhand.workflow.session import Session
 
 LOG = STATE / "logs" / "snakemake.log"
 FAILURES_SHOWN = 6
@@ -32,16 +33,23 @@ def call_snakemake(session: Session, call: Call) -> bool:
 
 
 @contextmanager
-def _output_to_log() -> Iterator[TextIO]:
-    """Redirect at the level of file descriptors, to catch child processes. Yields the terminal."""
+def _output_to_log() -> Iterator[tuple[TextIO, TextIO]]:
+    """Redirect at the level of file descriptors, to catch child processes.
+
+    Yields the terminal's two streams.
+    """
     LOG.parent.mkdir(parents=True, exist_ok=True)
     sys.stdout.flush()
     saved = {descriptor: os.dup(descriptor) for descriptor in (1, 2)}
-    with LOG.open("w") as log, open(saved[1], "w", buffering=1, closefd=False) as terminal:
+    with (
+        LOG.open("w") as log,
+        open(saved[1], "w", buffering=1, closefd=False) as out,
+        open(saved[2], "w", buffering=1, closefd=False, errors="backslashreplace") as errors,
+    ):
         try:
             for descriptor in saved:
                 os.dup2(log.fileno(), descriptor)
-            yield terminal
+            yield out, errors
         finally:
             for stream in (sys.stdout, sys.stderr):
                 with suppress(OSError):
@@ -70,7 +78,7 @@ def _failure() -> EvenhandError:
 
 
 def run_dag(session: Session, call: Call) -> None:
-    with _output_to_log() as terminal, progress(session.steps, terminal):
+    with _output_to_log() as (terminal, session.terminal), progress(session, terminal):
         succeeded = call_snakemake(session, call)
     if not succeeded:
-        raise _failure()
+        raise session.failure or _failure()

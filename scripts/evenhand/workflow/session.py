@@ -1,132 +1,86 @@
-"""One run in the current folder: take the lock, settle the plan, and clear away what is stale."""
+"""One run in the current folder: the plan, the jobs that the Snakefile makes of it, and their start."""
 
 import shutil
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, ClassVar
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, TextIO
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
-from evenhand.audit.manifest import Manifest, read_manifest
-from evenhand.cache import can_write
-from evenhand.errors import EvenhandError, InputError
 from evenhand.files import write_atomically
 from evenhand.fitting.toolchain import ensure_toolchain, expected_toolchain
-from evenhand.layout import BUNDLE, MANIFEST, PREVIOUS, RESULTS, STATE
-from evenhand.study import Study
-from evenhand.workflow.plan import SAVED_PLAN, Plan, read_study
+from evenhand.layout import RESULTS
+from evenhand.manifest import read_manifest
+from evenhand.workflow import calibration_request
+from evenhand.workflow.drift import refuse_reference_drift
+from evenhand.workflow.execution import FAILURES
+from evenhand.workflow.lock import lock_folder
+from evenhand.workflow.plan import SAVED_PLAN, Plan, read_audit
 from evenhand.workflow.previous import set_aside_stale
-from evenhand.workflow.provenance import Software, git_commit
-from evenhand.workflow.receipts import RECEIPTS, read_receipt, vouched_for
-from evenhand.workflow.steps import Steps
-
-FAILURES = STATE / "failures"
-CALIBRATION_REQUEST = STATE / "calibration"
-
-
-def lock_folder() -> FileLock:
-    """The system releases this lock when the process ends, however it ends."""
-    for folder in (STATE, RESULTS, PREVIOUS):
-        if not can_write(folder) and (folder.exists() or folder == STATE):
-            raise EvenhandError(
-                f"{folder.absolute()} cannot be written, as the folder is read-only."
-                " Work in a copy of it."
-            )
-    lock = FileLock(Path.cwd() / STATE / "lock", thread_local=False)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise EvenhandError(
-            "Evenhand is already running in this folder. Wait for it to finish, or stop it."
-        ) from None
-    return lock
-
-
-def _refuse_reference_drift(study: Study, last: Manifest | None) -> None:
-    """Adding later cycles cannot move the default reference, but changing the oldest one can."""
-    if not last or study.config.reference or not last.reference_is_default:
-        return
-    cycles = study.reading.cycles
-    continues = cycles[0].cycle != last.cycles[0] and any(c.cycle in last.cycles for c in cycles)
-    still_there = any(last.reference in counts.groups for counts in cycles)
-    if continues and still_there and last.reference != study.reference:
-        raise InputError(
-            f"The last run compared against {last.reference!r}, but the oldest"
-            " cycle has changed and"
-            f" its largest group is {study.reference!r}. Set `reference` to the one that you want."
-        )
-
-
-def _with_calibration(plan: Plan, replicates: int | None) -> Steps:
-    """A calibration stays in the plan for as long as the analysis that it describes is the same."""
-    if replicates is None and CALIBRATION_REQUEST.exists():
-        asked, recipe = CALIBRATION_REQUEST.read_text().split()
-        steps = Steps(plan.model_copy(update={"replicates": int(asked)}))
-        if steps["calibration"].recipe == recipe and read_receipt(steps["calibration"]):
-            return steps
-    return Steps(plan.model_copy(update={"replicates": replicates or 0}))
-
-
-def manifest_claims(steps: Steps) -> dict[str, Any]:
-    """What a manifest says of the analysis itself."""
-    plan = steps.plan
-    seeds = {name: step.settings["seed"] for name, step in steps.items() if "seed" in step.settings}
-    return {
-        "inputs": plan.reading.inputs,
-        "cycles": [counts.cycle for counts in plan.reading.cycles],
-        "reference": plan.study.reference,
-        "replicates": plan.replicates,
-        "seeds": {"config": plan.config.seed} | seeds,
-    }
+from evenhand.workflow.provenance import Software
+from evenhand.workflow.receipts import RECEIPTS
+from evenhand.workflow.steps import Steps, step_name
 
 
 @dataclass
 class Session:
-    steps: Steps
+    plan: Plan
+    leads: bool  # it may change the folder: it is no dry run, and no single job on a cluster
     lock: FileLock | None = None
-    begun: bool = False  # whether what is stale has been set aside
-    only: set[str] | None = None  # narrows the targets to these rules, and what they need
+    recalled: bool = False  # the calibration is an earlier request's
+    terminal: TextIO = sys.stderr
+    steps: Steps = field(default_factory=Steps)
+    to_do: set[str] = field(default_factory=set)  # the steps that will take time
+    settled: threading.Event = field(default_factory=threading.Event)
+    failure: OSError | None = None  # Snakemake would bury it in its log
 
     active: ClassVar["Session | None"] = None  # how the command line hands over to the Snakefile
 
     @classmethod
     def open(cls, replicates: int | None = None, look_only: bool = False) -> "Session":
-        study = read_study(remember=not look_only)
+        audit = read_audit(remember=not look_only)
         lock = None if look_only else lock_folder()
-        _refuse_reference_drift(study, read_manifest(RESULTS))
-        software = Software.installed(expected_toolchain() if look_only else ensure_toolchain())
-        plan = Plan(config=study.config, reading=study.reading, software=software)
-        session = cls(_with_calibration(plan, replicates), lock)
-        if not look_only:
-            session.begin()
-        return session
+        refuse_reference_drift(audit, read_manifest(RESULTS))
+        plan = Plan(
+            config=audit.config,
+            reading=audit.reading,
+            software=Software.installed(expected_toolchain() if look_only else ensure_toolchain()),
+            replicates=replicates or calibration_request.replicates_asked(),
+        )
+        return cls(plan, not look_only, lock, recalled=bool(plan.replicates and not replicates))
 
-    def begin(self) -> None:
-        if replicates := self.steps.plan.replicates:
-            request = f"{replicates} {self.steps['calibration'].recipe}"
-            write_atomically(CALIBRATION_REQUEST, request)
-        set_aside_stale(self.steps)
-        self.begun = True
+    def settle(self, rules: list[Any], final_files: Callable[[], list[str]]) -> None:
+        """Give every job its recipe, and set aside what is stale. Snakemake builds what is missing."""
+        if not self.settled.is_set():
+            self.steps = Steps(rules, final_files())
+            if self.recalled and not calibration_request.still_holds(self.steps):
+                self.plan.replicates = 0
+                self.steps = Steps(rules, final_files())
+            try:
+                self._begin()
+            except OSError as error:
+                self.failure = error
+                raise
+            self.settled.set()
+        for rule in rules:  # so that a dry run, which sets nothing aside, sees the same changes
+            if rule.output:
+                rule.set_params(recipe=self._recipe_of(rule.name))
+
+    def _recipe_of(self, rule: str) -> Callable[[Any], str]:
+        return lambda wildcards: self.steps[step_name(rule, wildcards)].recipe
+
+    def _begin(self) -> None:
+        if not self.leads:
+            return
+        if self.plan.replicates:
+            calibration_request.remember(self.plan.replicates, self.steps)
+        set_aside_stale(self.steps, self.terminal)
         shutil.rmtree(FAILURES, ignore_errors=True)
         RECEIPTS.mkdir(parents=True, exist_ok=True)
-        write_atomically(SAVED_PLAN, self.steps.plan.model_dump_json())
-
-    def write_manifest(self) -> None:
-        plan, outputs = self.steps.plan, vouched_for(self.steps)
-        last = read_manifest(RESULTS)
-        if last and last.outputs == outputs:
-            return
-        commits = {"analysis": git_commit(Path.cwd())}
-        if (BUNDLE / ".git").exists():
-            commits["evenhand"] = git_commit(BUNDLE)
-        manifest = Manifest(
-            outputs=outputs,
-            published=last.published if last else {},
-            **manifest_claims(self.steps),
-            reference_is_default=plan.config.reference is None,
-            versions=plan.software.versions,
-            machine=plan.software.machine,
-            code=plan.software.code,
-            git={name: commit for name, commit in commits.items() if commit},
-        )
-        manifest.write(RESULTS / MANIFEST)
+        write_atomically(SAVED_PLAN, self.plan.model_dump_json())
+        self.to_do = self.steps.keys() - {path.name for path in RECEIPTS.iterdir()}
+        toolchain = self.plan.software.toolchain
+        compiled = (s for s in self.steps.of("program") if toolchain.built(**s.wildcards).exists())
+        self.to_do -= {step.name for step in compiled}

@@ -1,26 +1,30 @@
-"""Every job of a run, with the settings that it gets and the recipe that decides a rerun.
+"""The jobs that the Snakefile's rules declare, each with the recipe that decides its rerun.
 
-A job sees no setting but those listed here, and its recipe hashes them all, with the recipes of
-the jobs before it. So nothing can change a result without also rerunning it.
+A recipe hashes the rule's params, the code that it calls, and the recipes of the jobs that make its
+inputs. A job gets nothing else, so nothing can change a result without also rerunning it. This
+module knows no rule by name.
 """
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
+from snakemake.io import Wildcards
 
-from evenhand.config.settings import Sampler
-from evenhand.counts import Counts
-from evenhand.files import derive_seed, digest
-from evenhand.fitting.programs import program_for
-from evenhand.labels import COMBINED, key, slug
-from evenhand.study import FITTED
-from evenhand.workflow.plan import Plan
+from evenhand.files import digest
+from evenhand.workflow.code import code_digest
 
-PRIOR_CELLS = 24  # enough for a picture of the prior
-# Each replicate plants no gap, or one this many standard errors beyond the meaningful margin.
-RUNGS = [0, 0, 1, 2, 3, 4.5]
-BATCH = 2  # replicates on each rung, in one calibration job
+# Params that are not arguments: the function, whatever else decides its result, and the recipe.
+NOT_PASSED = ("calls", "depends_on", "recipe")
+
+
+def step_name(rule: str, wildcards: Mapping[str, str]) -> str:
+    values = (wildcards[name].strip("/").replace("/", "+") for name in sorted(wildcards.keys()))
+    return ".".join([rule, *filter(None, values)])
+
+
+def arguments(params: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in params.items() if name not in NOT_PASSED}
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,9 @@ class Step:
     rule: str
     wildcards: dict[str, str]
     settings: dict[str, Any]
+    outputs: list[str]
+    after: list[str]  # the steps that make its inputs
+    code: str
     recipe: str
 
     @property
@@ -35,148 +42,46 @@ class Step:
         return step_name(self.rule, self.wildcards)
 
 
-def step_name(rule: str, wildcards: dict[str, str]) -> str:
-    return ".".join([rule, *(wildcards[name] for name in sorted(wildcards))])
-
-
 class Steps(dict[str, Step]):
-    def __init__(self, plan: Plan) -> None:
-        self.plan, self.config, self.study = plan, plan.config, plan.study
-        config = plan.config
-        self.judging = {"interval": config.interval, "meaningful": config.meaningful}
-        self.add("inputs", {}, "analysis", config=config, reading=plan.reading)
-        for counts in self.study.every_cycle:
-            self.add("counts", {"cycle": slug(counts.cycle)}, "fitting", counts=counts)
-        for counts in self.study.analysed:
-            self._add_cycle(counts)
-        for counts in plan.reading.cycles:
-            self._add_changes(counts)
-        self._add_priors()
-        self._add_calibration()
-        self._add_summaries()
+    """All that these files need, by name, each after the steps that make its inputs."""
+
+    def __init__(self, rules: Iterable[Any] = (), files: Iterable[str] = ()) -> None:
+        self._rules = [rule for rule in rules if rule.output]
+        self._makers: dict[str, Step | None] = {}
+        for file in files:
+            self._maker(file)
 
     def of(self, *rules: str) -> list[Step]:
         return [step for step in self.values() if step.rule in rules]
 
-    def add(
-        self, rule: str, wildcards: dict[str, str], stage: str, *after: Step, **settings: Any
-    ) -> Step:
-        # Where the toolchain is installed cannot change a result; its versions come in by `after`.
-        hashed = {name: value for name, value in settings.items() if name != "toolchain"}
-        recipe = digest(rule, self.plan.software.code[stage], hashed, [s.recipe for s in after])
-        step = Step(rule, wildcards, settings, recipe)
-        self[step.name] = step
-        return step
+    def outputs_behind(self, files: Iterable[str]) -> list[str]:
+        """These files, and every other that their jobs or the jobs before them make."""
+        needed = {step.name for file in files if (step := self._makers[file])}
+        for step in reversed(self.values()):
+            if step.name in needed:
+                needed.update(step.after)
+        return [file for name, step in self.items() if name in needed for file in step.outputs]
 
-    def _program(self, model: str, effect: str) -> Step:
-        software, program = self.plan.software, program_for(model, effect)
-        built_from = [software.programs[program], software.toolchain.versions]
-        settings = {"program": program, "built_from": built_from, "toolchain": software.toolchain}
-        return self.add("program", {"program": program}, "fitting", **settings)
+    def _maker(self, file: str) -> Step | None:
+        """None for a source file. What a job takes from one must stand in its params."""
+        if file not in self._makers:
+            self._makers[file] = None
+            if rule := next((rule for rule in self._rules if rule.is_producer(file)), None):
+                step = self._expand(rule, rule.get_wildcards(file))
+                self[step.name] = step
+                self._makers |= dict.fromkeys(step.outputs, step)
+        return self._makers[file]
 
-    def _fit_settings(self, model: str, effect: str, use: str) -> dict[str, Any]:
-        priors = getattr(self.config.priors, model).model_dump()
-        if program_for(model, effect) == "pooled_total":
-            priors = {name: priors[name] for name in ("mu_mean", "mu_sd", "b_sd")}
-        return {
-            "model": model,
-            "effect": effect,
-            "priors": priors,
-            "sampler": self.config.sampler,
-            "seed": derive_seed(self.config.seed, use, model, effect),
-            "toolchain": self.plan.software.toolchain,
-        }
+    def _expand(self, rule: Any, wildcards: dict[str, str]) -> Step:
+        def settled(value: Any) -> Any:
+            if callable(value):
+                return value(Wildcards(fromdict=wildcards))
+            return value.format_map(wildcards) if isinstance(value, str) else value
 
-    def _seed(self, counts: Counts, model: str, use: str) -> int:
-        return derive_seed(self.config.seed, key(counts.cycle), model, use)
-
-    def _add_cycle(self, counts: Counts) -> None:
-        config, cycle = self.config, {"cycle": slug(counts.cycle)}
-        cells, shared = (
-            self[step_name("counts", cycle)],
-            self.judging | {"reference": self.study.reference},
-        )
-        estimates = []
-        for model in config.models:
-            where, fits = cycle | {"model": model}, []
-            for effect in counts.effects:
-                settings = self._fit_settings(model, effect, f"cycle {key(counts.cycle)}")
-                program = self._program(model, effect)
-                fits.append(self.add(f"fit_{effect}", where, "fitting", cells, program, **settings))
-            targets = {} if counts.cycle == COMBINED else self.plan.reading.populations
-            own = shared | {"model": model, "seed": self._seed(counts, model, "estimates")}
-            extra = {"targets": targets, "false_discovery_rate": config.false_discovery_rate}
-            estimates.append(self.add("estimates", where, "analysis", *fits, **extra, **own))
-            checks = {"grid": config.confounding, "adverse": config.adverse}
-            self.add("checks", where, "analysis", *fits, **checks, **own)
-        exact = {"prior": config.priors.small_samples, "adverse": config.adverse}
-        self.add("small_samples", cycle, "analysis", estimates[0], **exact, **shared)
-
-    def _add_changes(self, counts: Counts) -> None:
-        if not (previous := self.study.previous.get(counts.cycle)):
-            return
-        for model in self.config.models:
-            where = {"cycle": slug(counts.cycle), "model": model}
-            after = [self[step_name("counts", {"cycle": where["cycle"]})]]
-            for fitted in [c for c in (previous, counts) if self.study.status(c) == FITTED]:
-                after.append(self[step_name("estimates", where | {"cycle": slug(fitted.cycle)})])
-            own = {"model": model, "seed": self._seed(counts, model, "forecast")}
-            self.add(
-                "changes",
-                where,
-                "analysis",
-                *after,
-                reference=self.study.reference,
-                **own,
-                **self.judging,
-            )
-
-    def _add_priors(self) -> None:
-        latest = self.study.fitted[-1]
-        largest = np.sort(
-            np.argsort(-latest.weights, kind="stable")[: max(3, PRIOR_CELLS // len(latest.groups))]
-        )
-        layout = Counts(
-            cycle="(prior)",
-            strata=[latest.strata[d] for d in largest],
-            groups=latest.groups,
-            successes=None,
-            trials=latest.n[largest].tolist(),
-        )
-        for model in self.config.models:
-            for effect in layout.effects:
-                own = self._fit_settings(model, effect, "prior") | {
-                    "sampler": Sampler(),
-                    "counts": layout,
-                }
-                where = {"model": model, "effect": effect}
-                self.add("fit_prior", where, "fitting", self._program(model, effect), **own)
-        self.add("priors", {}, "analysis", *self.of("fit_prior"), layout=layout, **self.judging)
-
-    def _add_calibration(self) -> None:
-        config, counts, reference = self.config, self.study.fitted[-1], self.study.reference
-        model, effect = config.models[0], counts.effects[-1]
-        settings = self._fit_settings(model, effect, "calibration") | {
-            "meaningful": config.meaningful,
-            "false_discovery_rate": config.false_discovery_rate,
-        }
-        settings |= {"counts": counts, "reference": reference, "adverse": config.adverse}
-        for start in range(0, self.plan.replicates, BATCH):
-            rounds = list(range(self.plan.replicates)[start : start + BATCH])
-            where, program = {"batch": f"{start // BATCH + 1:03}"}, self._program(model, effect)
-            self.add(
-                "replicates", where, "analysis", program, rounds=rounds, rungs=RUNGS, **settings
-            )
-        if batches := self.of("replicates"):
-            names = {"cycle": counts.cycle, "model": model, "reference": reference}
-            self.add("calibration", {}, "analysis", *batches, names=names, adverse=config.adverse)
-
-    def _add_summaries(self) -> None:
-        self.add("diagnostics", {}, "report", *self.of("fit_total", "fit_direct"))
-        self.add(
-            "gather", {}, "analysis", *self.of("estimates", "checks", "changes", "small_samples")
-        )
-        tables = self.of("inputs", "diagnostics", "gather", "priors", "calibration")
-        self.add("findings", {}, "report", *tables)
-        self.add("workbook", {}, "report", *tables)
-        self.add("report", {}, "report", *tables, versions=self.plan.software.versions)
+        params = {name: settled(value) for name, value in rule.params.items()}
+        files = map(str, rule.expand_input(wildcards)[0])
+        after = {step.name: step.recipe for file in files if (step := self._maker(file))}
+        outputs = [str(file).format_map(wildcards) for file in rule.output]
+        code = code_digest(params["calls"].partition(":")[0])
+        recipe = digest(params, outputs, code, after)
+        return Step(rule.name, wildcards, arguments(params), outputs, list(after), code, recipe)

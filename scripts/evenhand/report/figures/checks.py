@@ -66,7 +66,9 @@ def mixing(parameters: pd.DataFrame) -> Figure:
     axes.set_xlim(0, None)
     style.scale(axes, "x", "ESS, the smaller of bulk and tail", "plain", 5)
     style.scale(axes, "y", "R-hat", "plain", 4)
-    style.key(figure, [("◆ Shared and averages", GROUP), *[("● Cells", MUTED)] * bool(cell.any())])
+    style.key(
+        figure, [("◆ Shared and averages", GROUP), *([("● Cells", MUTED)] if cell.any() else [])]
+    )
     return figure
 
 

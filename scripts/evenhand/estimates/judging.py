@@ -1,0 +1,43 @@
+"""What may be said of an average: only the verdict and sign that the counts bear out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from evenhand.counts import FEWEST_PEOPLE, Counts
+from evenhand.estimates.estimands import Gap
+from evenhand.estimates.summary import Summariser
+from evenhand.models import FAMILIES
+from evenhand.verdicts import Observed
+
+NO_OVERLAP = "No verdict: the group and the reference share none of these strata."
+PULLED = "No verdict: the {model} priors move this average over a point from the raw rates."
+FEW_PEOPLE = f"No verdict: one group's rows come from fewer than {FEWEST_PEOPLE} different people."
+NOT_BORNE_OUT = "The observed counts do not bear out the model's verdict, so it is left open."
+
+
+def judged_average(
+    draws: Gap,
+    observed: Observed,
+    names: dict[str, str],
+    behind: Sequence[Counts],
+    summarise: Summariser,
+) -> dict[str, Any]:
+    """`names` has the model, group and reference, and `behind` the counts that the gap rests on."""
+    pairs = [(c, *map(c.groups.index, (names["group"], names["reference"]))) for c in behind]
+    repeats = max(counts.repeats(g, r) for counts, g, r in pairs)
+    row = names | summarise(draws, repeats)
+    row |= {"reference_rate": draws.base.mean(), "raw": observed.raw}
+    reasons = {
+        NO_OVERLAP: np.isnan(observed.raw),
+        FEW_PEOPLE: any(counts.too_few_people(g, r) for counts, g, r in pairs),
+        PULLED.format(**names): abs(row["mean"] - observed.raw) > FAMILIES[row["model"]].most_pull,
+    }
+    for note, applies in reasons.items():
+        if applies:
+            return row | {"verdict": "", "sign": "", "note": note}
+    said = observed.support(row["verdict"], summarise.meaningful).item()
+    sign = observed.support_sign(summarise.sign(draws.gap, repeats)).item()
+    note = NOT_BORNE_OUT if said != row["verdict"] else ""
+    return row | {"verdict": said, "sign": sign, "note": note}

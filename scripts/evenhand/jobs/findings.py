@@ -1,0 +1,10 @@
+from pathlib import Path
+
+from evenhand.jobs.job import Job
+from evenhand.layout import RESULTS
+from evenhand.report.findings import plain_findings
+from evenhand.report.results import AuditResults
+
+
+def write_findings(job: Job) -> None:
+    Path(job.output.text).write_text(plain_findings(AuditResults(RESULTS)), encoding="utf-8")

@@ -1,0 +1,68 @@
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evenhand.catalogue import TABLES
+from evenhand.config.settings import Meaningful
+from evenhand.counts import Counts
+from evenhand.evidence.audit import KEYS, Asked, audit_names
+from evenhand.jobs.job import Job
+from evenhand.jobs.stacking import stack, with_questions
+from evenhand.labels import END_TO_END
+from evenhand.questions import Question, question_columns
+from evenhand.tables import read_table, write_table
+from evenhand.verdicts import way_of
+
+
+def _names(
+    job: Job,
+    references: dict[Question, str],
+    first_stages: list[tuple[Question, str, Question]],  # last stage, cycle and first stage
+    meaningful: Meaningful,
+    false_discovery_rate: float,
+) -> list[pd.DataFrame]:
+    """Those of strata, then those of averages. Each cycle is a list of its own."""
+    cycles: dict[str, dict[Question, Counts]] = defaultdict(dict)
+    for file, question in with_questions(job.input.counts, "counts", list(references)):
+        counts = Counts.from_table(read_table(file))
+        cycles[counts.cycle][question] = counts
+    lists = []
+    for cycle, own in cycles.items():
+        first = {q: own[stage] for q, when, stage in first_stages if when == cycle}
+        asked = [Asked(q, counts, references[q], first.get(q)) for q, counts in own.items()]
+        lists.append(audit_names(asked, meaningful, false_discovery_rate))
+    return [pd.concat(kind) for kind in zip(*lists, strict=True)]
+
+
+def _named(rows: pd.DataFrame, strata: pd.DataFrame, averages: pd.DataFrame) -> pd.DataFrame:
+    if "stratum" in rows:
+        return rows.merge(strata, "left", [*KEYS, "stratum"])
+    keys = rows[KEYS].assign(estimand=rows.get("estimand", rows.get("part", END_TO_END)))
+    if "stage" in rows:  # a stage's part is named with that stage's own overall gap
+        part = rows.stage != END_TO_END
+        keys.loc[part, ["outcome", "estimand"]] = [(stage, "total") for stage in rows.stage[part]]
+    found = keys.merge(averages, "left", [*KEYS, "estimand"])
+    named = found.named.where(found.named == rows.sign.map(way_of), "")
+    return rows.assign(own_p=found.own_p, own_q=found.own_q, named=named)
+
+
+def gather_tables(job: Job, references: list[tuple[Question, str]], **naming: Any) -> None:
+    questions = [question for question, _ in references]
+    names = _names(job, dict(references), **naming)
+    for path in job.output:
+        stack(job.input.parts, path, questions)
+        if of_audit := (table := TABLES[Path(path).stem]).of_audit:
+            added = question_columns(questions)
+            rows = read_table(path).reindex(
+                columns=[*table.columns, *Question._fields], fill_value=""
+            )
+            columns = [*table.columns, *of_audit, *added]
+            named = _named(rows, *names) if len(rows) else rows
+            write_table(named.reindex(columns=columns), path, columns)
+
+
+def gather_calibration(job: Job, questions: list[Question]) -> None:
+    for path in job.output:
+        stack(job.input.parts, path, questions)

@@ -1,0 +1,68 @@
+"""What a model family declares: its priors, its Stan programs, their data and starting values."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from evenhand.arrays import Array
+from evenhand.config.base import Block
+from evenhand.counts import Counts
+from evenhand.layout import stan_source
+
+Scale = Annotated[float, Field(ge=0.01, le=20)]  # on the log-odds scale, 20 is already flat
+Centre = Annotated[float, Field(ge=-10, le=10)]
+Data = dict[str, Any]
+Guesses = dict[str, tuple[Any, Any]]  # each parameter's centre and sd, on the sampler's scale
+Dimensions = dict[str, tuple[str, ...]]
+
+CELLS: Dimensions = {
+    "log_odds": ("stratum", "group"),
+    "log_prior": (),
+}  # what every program must give
+
+
+@dataclass(frozen=True)
+class Problem:
+    data: Data
+    guesses: Guesses  # in the order of the parameters block
+
+    @property
+    def inverse_metric(self) -> Array:
+        return np.concatenate([np.ravel(sd, order="F") ** 2 for _, sd in self.guesses.values()])
+
+    def starting_point(self, rng: np.random.Generator) -> dict[str, Any]:
+        return {name: rng.normal(centre, sd) for name, (centre, sd) in self.guesses.items()}
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str  # of its file in stan/
+    variables: Dimensions  # those that are kept
+    prepare: Callable[[Counts, Data], tuple[Data, Guesses]]  # given the data that all programs get
+    priors: tuple[str, ...] = ()  # the family's priors that it uses, if not all
+
+    def own_priors(self, priors: Block) -> dict[str, float]:
+        return priors.model_dump(include=set(self.priors) or None)
+
+    def pose(self, counts: Counts, priors: dict[str, float]) -> Problem:
+        """Counts that have no outcomes give the prior alone."""
+        y, n = (0 * counts.n, 0 * counts.n) if counts.successes is None else (counts.y, counts.n)
+        data: Data = {"D": len(n), "G": n.shape[1], "trials": n.T.ravel(), "successes": y.T.ravel()}
+        data |= {f"prior_{name}": value for name, value in priors.items()}
+        own, guesses = self.prepare(counts, data)
+        source = re.sub("//.*", "", stan_source(self.name).read_text(encoding="utf-8"))
+        declared = re.findall(r"\w+", source.partition("\nparameters {")[2].partition("}")[0])
+        return Problem(data | own, {name: guesses[name] for name in declared if name in guesses})
+
+
+@dataclass(frozen=True)
+class Family:
+    priors: type[Block]
+    programs: dict[str, Program]  # by effect: total and direct
+    describe: Callable[[Any, bool], str]  # for a reviewer, from the priors and whether stratified
+    on_strata: str = ""  # what a reader should know of its estimate for one stratum
+    most_pull: float = np.inf  # an average further than this from the raw rates gets no verdict

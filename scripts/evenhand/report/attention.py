@@ -1,0 +1,115 @@
+"""Which questions of an audit need attention, and in what order."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from evenhand import phrases
+from evenhand.labels import NOT_REPORTED, ONLY_CYCLE
+from evenhand.report.results import AuditResults, Results
+from evenhand.report.story import Story
+from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable, way_of
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How one question stands in its latest cycle."""
+
+    story: Story
+    label: str  # in a few words
+    tone: str
+    concern: tuple[bool, bool, float] | None  # against a group, past the margin, people affected
+
+    @property
+    def results(self) -> Results:
+        return self.story.results
+
+    @property
+    def title(self) -> str:
+        (characteristic, outcome), results = self.results.question, self.results
+        cycle = "" if results.latest == ONLY_CYCLE else f", {results.latest}"
+        return f"{outcome}, by {characteristic}{cycle}"
+
+    @property
+    def headline(self) -> list[str]:
+        return self.story.headline(self.results.latest)
+
+
+def _standing(results: Results) -> Standing:
+    story, harm = Story(results), unfavourable(results.config.adverse)
+    gaps = results.gaps(results.latest).query("estimand != 'choice'")
+    strata = results.rows("strata").query("named != ''")
+    if gaps.group.nunique() > 1:
+        gaps, strata = (rows[rows.group != NOT_REPORTED] for rows in (gaps, strata))
+    averages = gaps[gaps.sign != ""]
+    found = pd.concat(
+        [
+            averages.assign(
+                way=averages.sign.map(way_of), past=averages.verdict.isin([LOWER, HIGHER])
+            ),
+            strata.assign(way=strata.named, past=True, people=strata.raw * strata.trials),
+        ],
+        ignore_index=True,
+    )
+    if found.empty:
+        cleared = (gaps.verdict == NEGLIGIBLE).all()
+        return Standing(
+            story, *(("Under the margin", "none") if cleared else ("No clear gap", "unsure")), None
+        )
+    found = found.assign(harm=found.way == harm, affected=found.people.abs())
+    worst = found.sort_values(["harm", "past", "affected"], kind="stable").iloc[-1]
+    label = f"{worst.way.capitalize()} for "
+    if len(alike := averages[averages.sign.map(way_of) == worst.way]):
+        label += phrases.listed(list(alike.group.unique()), 3)
+    else:
+        own, words = strata[strata.named == worst.way], results.words
+        places = phrases.counted(own.stratum.nunique(), words.stratum, words.strata)
+        label += f"{phrases.listed(list(own.group.unique()), 3)} in {places}"
+    concern = bool(worst.harm), bool(worst.past), float(worst.affected)
+    return Standing(story, label, story.tone(worst.way), concern)
+
+
+class Attention:
+    def __init__(self, audit: AuditResults) -> None:
+        self.standings = {question: _standing(own) for question, own in audit.questions.items()}
+        needing = [each for each in self.standings.values() if each.concern]
+        self.first = sorted(needing, key=lambda each: each.concern or (), reverse=True)
+        self.rest = [each for each in self.standings.values() if not each.concern]
+        self.rate = phrases.level(audit.config.false_discovery_rate)
+
+    @property
+    def headline(self) -> str:
+        asked = phrases.counted(len(self.standings), "question", "questions")
+        if not self.first:
+            return f"Of {asked}, none shows a gap beyond what chance explains."
+        worst = self.first[0]
+        found = "1 shows" if len(self.first) == 1 else f"{len(self.first)} show"
+        which = ":" if len(self.first) == 1 else ". The first to look at is"
+        label = worst.label[0].lower() + worst.label[1:]
+        return f"Of {asked}, {found} a gap{which} {worst.story.share}, which is {label}."
+
+    @property
+    def rule(self) -> str:
+        return (
+            "A gap is reported only where its own counts show it, allowing for how many comparisons"
+            f" the audit makes. On average, at most {self.rate} of those reported are due to chance."
+            " No clear gap is not the same as no gap: a small group can hide one."
+        )
+
+    @property
+    def notices(self) -> list[str]:
+        """Each notice once, with the questions that it is about unless it is about all."""
+        about: dict[str, list[str]] = {}
+        for standing in self.standings.values():
+            for line in dict.fromkeys(standing.story.notices()):
+                about.setdefault(line, []).append(standing.title)
+        return [
+            line if len(titles) == len(self.standings) else f"For {'; '.join(titles)}: {line}"
+            for line, titles in about.items()
+        ]
+
+    @property
+    def limits(self) -> list[str]:
+        return list(
+            dict.fromkeys(line for s in self.standings.values() for line in s.story.limits())
+        )

@@ -1,0 +1,85 @@
+"""At which stage a group is lost: the counts at each stage, and each stage's part in the gap."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from evenhand import phrases
+from evenhand.labels import END_TO_END, NOT_REPORTED
+from evenhand.questions import Question
+from evenhand.report.cards import Voice
+from evenhand.report.results import AuditResults
+from evenhand.verdicts import LOWER, way_of
+
+
+@dataclass(frozen=True)
+class Funnel:
+    characteristic: str
+    cycle: str
+    stages: list[str]
+    voice: Voice  # that of the last stage
+    parts: pd.DataFrame  # from stages.csv
+    counts: pd.DataFrame  # successes and trials, by stage and group
+
+    @property
+    def groups(self) -> list[str]:
+        return [self.voice.reference, *self.parts.group.unique()]
+
+    def remaining(self, group: str) -> list[dict[str, Any]]:
+        """At each stage: those who passed it, of those decided, and the share still in."""
+        steps, share = [], 1.0
+        for stage in self.stages:
+            passed, decided = self.counts.reindex([(stage, group)], fill_value=0).iloc[0]
+            share *= passed / decided if decided else 0
+            steps.append({"stage": stage, "passed": passed, "decided": decided, "share": share})
+        return steps
+
+    def _part(self, row: Any) -> str:
+        people = f"{self.voice.in_people(row.people)} {self.voice.words.success}"
+        return f"“{row.stage}” ({self.voice.estimate(row)} points, {people})"
+
+    def sentences(self) -> list[str]:
+        """One for each group that has a gap at some stage, or from end to end."""
+        voice, lines = self.voice, []
+        for group, own in self.parts[self.parts.group != NOT_REPORTED].groupby("group", sort=False):
+            *stages, whole = rows = list(own.itertuples())
+            if not any(row.sign for row in rows):
+                continue
+            size = f"{voice.size(whole.mean)} ({voice.in_people(whole.people)})"
+            who = voice.who(str(group)), voice.who(voice.reference)
+            clause = phrases.gap_clause(voice.share, *who, whole.verdict, whole.sign, size)
+            clear = sorted((row for row in stages if row.sign), key=lambda row: -abs(row.mean))
+            ways = dict.fromkeys(way_of(row.sign) for row in clear)
+            said = [
+                f"{'falls behind' if way == LOWER else 'gains'} at "
+                + phrases.listed([self._part(row) for row in clear if way_of(row.sign) == way])
+                for way in ways
+            ]
+            where = (
+                f"The group {', and '.join(said)}." if said else "No one stage clearly makes it."
+            )
+            lines.append(f"From end to end, {clause}. {where}")
+        return lines
+
+
+def funnels(audit: AuditResults) -> list[Funnel]:
+    """For each characteristic and run of stages, the latest cycle in which all are decided."""
+    found = []
+    for question, results in audit.questions.items():
+        stages = audit.config.data.stages(question)
+        parts = results.rows("stages", cycle=results.latest)
+        if stages not in audit.config.chains or not (parts.stage == END_TO_END).any():
+            continue
+        tables = {
+            stage: audit.questions[Question(question.characteristic, stage)]
+            .rows("counts", cycle=results.latest)
+            .groupby("group")[["successes", "trials"]]
+            .sum()
+            for stage in stages
+        }
+        voice = Voice(results.config)
+        found.append(
+            Funnel(question.characteristic, results.latest, stages, voice, parts, pd.concat(tables))
+        )
+    return found

@@ -1,1 +1,0 @@
-"""One module for each rule: read its inputs, call the package, write its outputs."""
