@@ -16,10 +16,6 @@ wildcard_constraints:
     batch="[0-9]+",
 
 
-inputflags:
-    by_content
-
-
 rule all:
     """The whole audit."""
     input:
@@ -36,6 +32,10 @@ rule fits:
     """The draws alone."""
     input:
         lambda _: with_all_behind(of_each_fit("draws.nc") + of_each_prior("draws.nc")),
+
+
+inputflags:
+    by_content,
 
 
 include: "rules/read.smk"

@@ -27,13 +27,13 @@ from evenhand.estimates.strata import judged_strata
 from evenhand.estimates.summary import Summariser
 from evenhand.evidence.naming import name_strata
 from evenhand.evidence.own import own_evidence
-from evenhand.files import derive_seed, digest
+from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.models import FAMILIES
 from evenhand.simulation.generator import REFERENCE, simulate
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE
+from evenhand.storage.files import derive_seed, digest
 from evenhand.workflow.code import code_digest
 
 AVERAGES = ["within", "choice", "direct", "indirect"]

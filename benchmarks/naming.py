@@ -12,9 +12,9 @@ from designs import NAMING_DESIGNS
 from evenhand.config.settings import Meaningful
 from evenhand.evidence.naming import name_strata
 from evenhand.evidence.own import own_evidence
+from evenhand.evidence.verdicts import HIGHER, LOWER
 from evenhand.simulation.generator import Simulated, simulate
 from evenhand.small_samples.indices import indices
-from evenhand.verdicts import HIGHER, LOWER
 
 INDICES = {"four-fifths": "four_fifths_flag", "PPG-1": "ppg1_flag"}
 

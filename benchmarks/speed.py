@@ -17,7 +17,7 @@ import numpy as np
 
 from evenhand.config.settings import Meaningful
 from evenhand.small_samples.cells import compare_cells
-from evenhand.tables import read_table
+from evenhand.storage.tables import read_table
 from measure import (
     EVENHAND,
     REAL,

@@ -27,7 +27,9 @@ rule replicates:
         adverse=adverse,
         meaningful=settings.meaningful,
         false_discovery_rate=settings.false_discovery_rate,
-        seed=lambda w: derive_seed(settings.seed, "calibration", HEADLINE_MODEL, counts_of(w).effects[-1]),
+        seed=lambda w: derive_seed(
+            settings.seed, "calibration", HEADLINE_MODEL, counts_of(w).effects[-1]
+        ),
     run:
         call(rule, wildcards, input, output, params, log)
 
@@ -35,7 +37,9 @@ rule replicates:
 rule calibration:
     """One question's false alarms and detectable gaps, over all its batches."""
     input:
-        batches=lambda w: expand(rules.replicates.output, question=w.question, batch=batches(plan.replicates)),
+        batches=lambda w: expand(
+            rules.replicates.output, question=w.question, batch=batches(plan.replicates)
+        ),
     output:
         **tables("results/{question}calibration", "calibration"),
     log:
@@ -43,7 +47,11 @@ rule calibration:
     localrule: True
     params:
         calls="evenhand.jobs.calibration:summarise_calibration",
-        names=lambda w: {"cycle": counts_of(w).cycle, "model": HEADLINE_MODEL, "reference": reference(w)},
+        names=lambda w: {
+            "cycle": counts_of(w).cycle,
+            "model": HEADLINE_MODEL,
+            "reference": reference(w),
+        },
         adverse=adverse,
     run:
         call(rule, wildcards, input, output, params, log)

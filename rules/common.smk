@@ -7,14 +7,14 @@ from pathlib import Path
 
 from snakemake.io import flag, is_flagged
 
-from evenhand.catalogue import tables_of
+from evenhand.storage.catalogue import tables_of
 from evenhand.config.settings import Sampler
-from evenhand.files import derive_seed, file_digest
-from evenhand.labels import COMBINED, key, slug
-from evenhand.layout import question_prefix, stan_source
+from evenhand.storage.files import derive_seed, file_digest
+from evenhand.core.labels import COMBINED, key, slug
+from evenhand.storage.layout import question_prefix, stan_source
 from evenhand.models import FAMILIES
 from evenhand.simulation.ladder import BATCH, RUNGS, batches
-from evenhand.study import FITTED
+from evenhand.reading.study import FITTED
 from evenhand.workflow.code import code_digest
 from evenhand.workflow.conclusion import write_manifest
 from evenhand.workflow.execution import call

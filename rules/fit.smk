@@ -37,7 +37,9 @@ rule fit_total:
         effect="total",
         priors=lambda w: priors_of(w.model, "total"),
         sampler=settings.sampler,
-        seed=lambda w: derive_seed(settings.seed, f"cycle {key(counts_of(w).cycle)}", w.model, "total"),
+        seed=lambda w: derive_seed(
+            settings.seed, f"cycle {key(counts_of(w).cycle)}", w.model, "total"
+        ),
     run:
         call(rule, wildcards, input, output, params, log)
 
@@ -64,7 +66,9 @@ rule fit_direct:
         effect="direct",
         priors=lambda w: priors_of(w.model, "direct"),
         sampler=settings.sampler,
-        seed=lambda w: derive_seed(settings.seed, f"cycle {key(counts_of(w).cycle)}", w.model, "direct"),
+        seed=lambda w: derive_seed(
+            settings.seed, f"cycle {key(counts_of(w).cycle)}", w.model, "direct"
+        ),
     run:
         call(rule, wildcards, input, output, params, log, threads)
 

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from support import Folder, evenhand
+from support import ROOT, Folder, evenhand
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -49,3 +49,13 @@ def example(once):
 def example_copy(example, folder):
     shutil.copytree(example.path, folder.path)
     return folder
+
+
+@pytest.fixture
+def install(tmp_path):
+    """A copy of Evenhand that a test may edit."""
+    install = tmp_path / "install"
+    for name in ("scripts", "stan", "rules", "profiles"):
+        shutil.copytree(ROOT / name, install / name)
+    shutil.copy(ROOT / "Snakefile", install)
+    return install

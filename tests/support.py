@@ -9,15 +9,15 @@ import numpy as np
 import yaml
 
 from evenhand.config.settings import Meaningful, Priors, Sampler
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.summary import Summariser
-from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.tables import read_table
-from evenhand.workflow.plan import read_audit, read_study
+from evenhand.storage.files import derive_seed
+from evenhand.storage.tables import read_table
+from evenhand.workflow.plan import read_audit
 
 ROOT = Path(__file__).parent.parent
 EVENHAND = [sys.executable, "-m", "evenhand"]
@@ -102,8 +102,8 @@ class Folder:
         self.config.write_text(yaml.safe_dump(yaml.safe_load(self.config.read_text()) | settings))
 
     def study(self):
-        with chdir(self.path):
-            return read_study()
+        [study] = self.audit().studies.values()
+        return study
 
     def audit(self):
         with chdir(self.path):

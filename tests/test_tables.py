@@ -3,8 +3,8 @@ import csv
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.labels import slug, tidy
-from evenhand.tables import read_table, write_table
+from evenhand.core.labels import slug, tidy
+from evenhand.storage.tables import read_table, write_table
 
 AWKWARD = ["=1+1", "+x", "-2+3", "@SUM(A1)", "'quoted", "NA", "None", "010", "a,b", '"', "../a", ""]
 labels = st.sampled_from(AWKWARD) | st.text(

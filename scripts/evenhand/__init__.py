@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING, Any
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 
 if TYPE_CHECKING:
-    from evenhand.small_samples.comparison import compare
+    from evenhand.comparison import compare
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "compare"]
@@ -14,7 +14,7 @@ __all__ = ["InputError", "__version__", "compare"]
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `evenhand --help` loads neither NumPy nor SciPy.
     if name == "compare":
-        from evenhand.small_samples.comparison import compare
+        from evenhand.comparison import compare
 
         return compare
     raise AttributeError(f"module 'evenhand' has no attribute {name!r}")

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from evenhand import __doc__ as about
 from evenhand import __version__
-from evenhand.errors import EvenhandError
-from evenhand.interrupts import Interrupts
+from evenhand.commands.interrupts import Interrupts
+from evenhand.core.errors import EvenhandError
 
 
 def _add_design_options(parser: argparse.ArgumentParser) -> None:
@@ -106,7 +106,7 @@ def _run() -> int:
         split = arguments.index("--")
         arguments, snakemake = arguments[:split], arguments[split + 1 :]
     options = _parser(arguments).parse_args(arguments, argparse.Namespace(snakemake=snakemake))
-    from evenhand.cache import shelter_libraries
+    from evenhand.storage.cache import shelter_libraries
 
     try:
         shelter_libraries()

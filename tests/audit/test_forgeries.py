@@ -21,7 +21,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from evenhand.audit.comparing import agrees, differences
 from evenhand.audit.rerun import problems, recompute
-from evenhand.manifest import read_manifest
+from evenhand.storage.manifest import read_manifest
 from support import evenhand
 
 COUNTS = (

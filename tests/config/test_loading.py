@@ -6,7 +6,7 @@ import yaml
 
 from evenhand.config.loading import config_text, load_config
 from evenhand.config.schema import schema_text, settings_table
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from support import ROOT
 
 DATA = "data: {path: x.csv, group: g, successes: y, trials: n}\n"

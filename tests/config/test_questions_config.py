@@ -2,11 +2,11 @@
 
 import pytest
 
-from evenhand import limits
 from evenhand.config.loading import config_text, validate
 from evenhand.config.settings import Config
-from evenhand.errors import InputError
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core import limits
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION, Question
 
 FIRST = {"successes": "a", "trials": "n"}
 TWO = {"sex": {"group": "sex", "reference": "m"}, "age": {"group": "age"}}

@@ -9,10 +9,10 @@ from evenhand.estimates.estimands import Gap
 from evenhand.estimates.poststratification import poststratification_rows
 from evenhand.estimates.strata import judged_strata
 from evenhand.evidence.own import own_evidence
+from evenhand.evidence.verdicts import Observed
 from evenhand.reading.record import Target
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
-from evenhand.verdicts import Observed
 from support import SUMMARISE, fitted_effects, make_counts
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from evenhand import limits
+from evenhand.core import limits
 from support import make_counts, run_fit
 
 

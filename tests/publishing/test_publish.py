@@ -7,10 +7,10 @@ from argparse import Namespace
 import pytest
 
 from evenhand.commands import publish as command
-from evenhand.errors import EvenhandError
+from evenhand.core.errors import EvenhandError
 from evenhand.publishing.confirm import confirm_public
 from evenhand.report.results import AuditResults
-from evenhand.tables import read_table
+from evenhand.storage.tables import read_table
 from support import ROWS, Folder, evenhand
 
 DATA = ROWS | {"cycle": "year", "pending": "waiting", "person": "id"}

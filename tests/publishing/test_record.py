@@ -1,7 +1,7 @@
 import pytest
 
 from evenhand.config.settings import Config
-from evenhand.errors import EvenhandError
+from evenhand.core.errors import EvenhandError
 from evenhand.publishing.edition import Edition, Terms
 from evenhand.publishing.record import Published, Record, bring_up_to_date
 from support import COUNTS

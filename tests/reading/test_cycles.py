@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading.order import in_order
 from support import COUNTS, ROWS
 

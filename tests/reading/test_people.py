@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.reading.record import Reading
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 from support import COUNTS, ROWS
 
 DATA = ROWS | {"person": "id", "cycle": "year", "duplicates": "keep", "ignore": "gone"}

@@ -3,7 +3,7 @@
 import pytest
 
 from evenhand.config.loading import config_text, load_config
-from evenhand.study import Audit
+from evenhand.reading.study import Audit
 from support import COUNTS, ROWS
 
 # Each person has enough rows to pass for a department.

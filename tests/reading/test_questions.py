@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.config.loading import config_text, load_config
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading import scan
 from evenhand.reading.record import Reading
-from evenhand.study import Audit
+from evenhand.reading.study import Audit
 from support import Folder, evenhand
 
 SHARED = {"stratum": "dept", "cycle": "year"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from support import COUNTS, ROWS, evenhand
 
 HEAD = "dept,group,yes,n\n"

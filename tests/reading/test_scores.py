@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 
 SCORE = {"group": "sex", "outcome": "mark"}
 OTHERS = "m;71\nm;12\nm;13\n"

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading import delimited
 from support import COUNTS, ROWS, Folder, evenhand
 

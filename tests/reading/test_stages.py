@@ -2,7 +2,7 @@
 
 import pytest
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 
 # By group: rejected, shortlisted only, offered only, enrolled.
 FUNNEL = {"f": (31, 12, 4, 7), "m": (40, 9, 11, 17)}

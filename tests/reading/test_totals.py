@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from support import COUNTS
 
 TABLES = int(os.environ.get("EVENHAND_TABLES", 30))

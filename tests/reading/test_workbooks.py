@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from support import COUNTS
 
 TABLE = [

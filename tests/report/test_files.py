@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import openpyxl
 import pytest
 
-from evenhand.catalogue import TABLES
-from evenhand.columns import COLUMNS
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.columns import COLUMNS
 from support import evenhand
 
 

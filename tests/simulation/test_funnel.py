@@ -9,7 +9,7 @@ from evenhand.simulation.design import Design
 from evenhand.simulation.folder import write_simulation
 from evenhand.simulation.funnel import END_TO_END, STAGE_PART, shapley_parts, simulate_audit
 from evenhand.simulation.generator import simulate
-from evenhand.tables import read_table
+from evenhand.storage.tables import read_table
 from support import evenhand
 
 

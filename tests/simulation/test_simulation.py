@@ -2,7 +2,7 @@ import pytest
 
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import simulate
-from evenhand.tables import read_table
+from evenhand.storage.tables import read_table
 from support import evenhand
 
 

@@ -11,9 +11,9 @@ from importlib.util import find_spec
 import psutil
 import pytest
 
-from evenhand.cache import cached
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.storage.cache import cached
 from evenhand.workflow.calls import Call
 from support import EVENHAND, evenhand
 

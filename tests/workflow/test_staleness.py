@@ -1,17 +1,21 @@
 """A change reruns what depends on it, and nothing else."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
-from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.workflow.plan import Plan
-from evenhand.workflow.provenance import Software
-from evenhand.workflow.steps import Steps
-from support import ROOT, Folder, evenhand
+from evenhand.storage import files
+from evenhand.storage.layout import PACKAGE
+from evenhand.workflow import code
+from evenhand.workflow.calls import Call
+from evenhand.workflow.runner import call_snakemake
+from evenhand.workflow.session import Session
+from support import Folder, evenhand
 
 DATA = "config/data/berkeley_1973.csv"
 DRAWS = "cycles/**/draws.nc"
@@ -76,12 +80,8 @@ def test_redoing_a_finished_job_does_not_hide_the_missing_ones_after_it(example,
 
 
 def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(
-    example_copy, tmp_path
+    example_copy, install
 ):
-    install = tmp_path / "install"
-    for name in ("scripts", "stan", "profiles"):
-        shutil.copytree(ROOT / name, install / name)
-    shutil.copy(ROOT / "Snakefile", install)
 
     def remade():
         before, path = example_copy.stamps(), {"PYTHONPATH": str(install / "scripts")}
@@ -93,37 +93,70 @@ def test_a_moved_install_reruns_nothing_and_an_edited_module_reruns_its_stage(
         return example_copy.remade_since(before)
 
     assert remade() == set()
-    module = install / "scripts/evenhand/estimates/summary.py"
-    module.write_text(module.read_text() + "# edited\n")
-    names = {name.rpartition("/")[2] for name in remade()}
-    assert "contrasts.csv" in names
-    assert "draws.nc" not in names
+
+    def after_editing(name):
+        module = install / "scripts/evenhand" / name
+        module.write_text(module.read_text() + "# edited\n")
+        return remade()
+
+    worded = after_editing("report/headline.py")
+    assert "findings.txt" in worded
+    assert not [name for name in worded if name.endswith((".csv", ".nc"))]
+    assert {name for name in after_editing("models/independent.py") if "draws" in name} == {
+        f"{folder}/independent/{effect}/draws.nc"
+        for folder in ("cycles/all", "priors")
+        for effect in ("total", "direct")
+    }
 
 
-def test_recipes_follow_programs_toolchain_and_libraries(example, monkeypatch):
-    study, toolchain = example.study(), ensure_toolchain()
+def test_a_jobs_code_is_found_from_its_imports():
+    def reached(module):
+        return {file.relative_to(PACKAGE).as_posix() for file in code.files_of(module)}
 
-    def recipes(software):
-        steps = Steps(Plan(config=study.config, reading=study.reading, software=software))
-        return {(name, step.recipe) for name, step in steps.items() if step.rule.startswith("fit_")}
+    fit, report = reached("evenhand.jobs.fit"), reached("evenhand.jobs.report")
+    assert {"fitting/gate.py", "fitting/chains.py"} <= fit
+    assert not [name for name in fit if re.match("report|estimates|.*phrases", name)]
+    assert {"report/sensitive.py", "report/templates/page.css"} <= report
 
-    software = Software.installed(toolchain)
 
-    def refitted(other):
-        return {name for name, _ in recipes(other) - recipes(software)}
+def test_a_job_follows_the_libraries_that_it_uses(monkeypatch):
+    def digests(upgraded):
+        monkeypatch.setattr(code, "library_version", lambda name: str(name == upgraded))
+        return [code.code_digest.__wrapped__(f"evenhand.jobs.{job}") for job in ("fit", "report")]
 
-    edited = software.model_copy(
-        update={"programs": software.programs | {"pooled_total": "edited"}}
-    )
-    assert refitted(edited) == {"fit_total.all.pooled", "fit_prior.total.pooled"}
-    assert refitted(Software.installed(toolchain.model_copy(update={"cmdstan": "/moved"}))) == set()
-    assert (
-        len(
-            refitted(
-                Software.installed(toolchain.model_copy(update={"versions": {"cmdstan": "3"}}))
-            )
-        )
-        == 8
-    )
-    monkeypatch.setattr("evenhand.workflow.provenance.version", lambda library: "99")
-    assert len(refitted(Software.installed(toolchain))) == 8
+    changed = {
+        name: [a != b for a, b in zip(digests(name), digests(None), strict=True)]
+        for name in ("numpy", "cmdstanpy", "matplotlib")
+    }
+    assert changed == {
+        "numpy": [True, True],
+        "cmdstanpy": [True, False],
+        "matplotlib": [False, True],
+    }
+
+
+def test_an_edited_program_or_another_compiler_is_a_new_recipe(example_copy, monkeypatch):
+    monkeypatch.chdir(example_copy.path)
+
+    def fits(**versions):
+        session = Session.open(look_only=True)
+        session.plan.software.toolchain.versions |= versions
+        assert call_snakemake(session, Call(["--list-rules"]))
+        return {(name, s.recipe) for name, s in session.steps.items() if name.startswith("fit_")}
+
+    before = fits()
+    assert len(fits(compiler="another") - before) == 8
+    digest = files.file_digest
+    monkeypatch.setattr(files, "file_digest", lambda f: f.stem == "pooled_total" or digest(f))
+    assert {name for name, _ in fits() - before} == {
+        "fit_total.all.pooled",
+        "fit_prior.total.pooled",
+    }
+
+
+def test_the_rule_graph_shows_the_data_flowing_to_the_report(example_copy):
+    graph = evenhand("run", example_copy, "--", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    assert set(pairwise(["counts", "fit_direct", "estimates", "gather", "report"])) <= edges
+    assert DATA in evenhand("run", example_copy, "--", "-n", "--forcerun", "counts")

@@ -9,9 +9,9 @@ from unittest.mock import MagicMock
 import pytest
 from snakemake import cli
 
-from evenhand.files import digests_of
-from evenhand.layout import RESULTS
-from evenhand.manifest import read_manifest
+from evenhand.storage.files import digests_of
+from evenhand.storage.layout import RESULTS
+from evenhand.storage.manifest import read_manifest
 from evenhand.workflow.calls import Call, Purpose, purpose_of
 from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.receipts import write_receipt

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.counts import Counts
-from evenhand.files import derive_seed
+from evenhand.core.counts import Counts
 from evenhand.fitting import gate
 from evenhand.fitting.draws import read_draws
 from evenhand.fitting.fit import WATCHED, gated_quantities
 from evenhand.fitting.sampling import MAX_TREE_DEPTH, Effort
 from evenhand.models import FAMILIES
-from evenhand.tables import read_table, write_table
+from evenhand.storage.files import derive_seed
+from evenhand.storage.tables import read_table, write_table
 
 BFMI_FACTOR = 1.5  # between two runs of one sampler
 _FIGURES = [

@@ -10,9 +10,9 @@ import pandas as pd
 
 from evenhand.jobs.job import Job
 from evenhand.jobs.replicates import refit_simulated
-from evenhand.manifest import MOST_REPLICATES
 from evenhand.simulation.ladder import RUNGS
-from evenhand.tables import read_table, write_table
+from evenhand.storage.manifest import MOST_REPLICATES
+from evenhand.storage.tables import read_table, write_table
 from evenhand.workflow.steps import Step
 
 MAX_Z, ESS = 5, 2000

@@ -16,12 +16,12 @@ from evenhand.audit.comparing.draws import same_values
 from evenhand.audit.diagnostics import rejudge
 from evenhand.audit.replicates import allow_close_calls, replicates_in
 from evenhand.audit.verify import stored_audit, stored_files
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.fitting.toolchain import ensure_toolchain
-from evenhand.layout import PUBLIC, RESULTS
-from evenhand.manifest import Manifest
 from evenhand.publishing.confirm import confirm_public
-from evenhand.tables import read_table
+from evenhand.storage.layout import PUBLIC, RESULTS
+from evenhand.storage.manifest import Manifest
+from evenhand.storage.tables import read_table
 from evenhand.workflow.calls import Call
 from evenhand.workflow.conclusion import manifest_claims
 from evenhand.workflow.plan import Plan

@@ -7,14 +7,14 @@ from pydantic import ValidationError
 
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
-from evenhand.errors import EvenhandError, InputError
-from evenhand.files import digests_of, file_digest
-from evenhand.layout import BUNDLE, CONFIG, MANIFEST, PUBLIC, RESULTS
-from evenhand.manifest import FORMAT, Manifest, read_manifest
+from evenhand.core.errors import EvenhandError, InputError
 from evenhand.reading.paths import input_digests
 from evenhand.reading.privacy import WITHHELD
 from evenhand.reading.record import Reading
-from evenhand.study import Audit
+from evenhand.reading.study import Audit
+from evenhand.storage.files import digests_of, file_digest
+from evenhand.storage.layout import BUNDLE, CONFIG, MANIFEST, PUBLIC, RESULTS
+from evenhand.storage.manifest import FORMAT, Manifest, read_manifest
 
 # What file managers and spreadsheets leave behind.
 HARMLESS = (".DS_Store", "Thumbs.db", "~$summary.xlsx")

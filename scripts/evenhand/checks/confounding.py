@@ -11,11 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array, expit, logit
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import Summariser
-from evenhand.verdicts import HIGHER, LOWER, negligible_range, verdict
+from evenhand.evidence.verdicts import HIGHER, LOWER, negligible_range, verdict
 
 KNOTS = np.linspace(-16, 16, 641)  # log-odds
 SEARCH = np.round(np.linspace(-3, 3, 601), 2)  # the deltas at which a change is looked for

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from arviz_stats.base import array_stats
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 from evenhand.estimates import estimands
 from evenhand.estimates.summary import Summariser
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evenhand.counts import Counts
-from evenhand.labels import NOT_REPORTED
+from evenhand.core.counts import Counts
+from evenhand.core.labels import NOT_REPORTED
 
 
 def unreported_bounds(counts: Counts, reference: str) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 
 
 def enter(folder: Path) -> None:

@@ -1,8 +1,8 @@
 from argparse import Namespace
 
 from evenhand.commands import run
-from evenhand.errors import InputError
-from evenhand.manifest import MOST_REPLICATES
+from evenhand.core.errors import InputError
+from evenhand.storage.manifest import MOST_REPLICATES
 
 
 def main(options: Namespace) -> None:

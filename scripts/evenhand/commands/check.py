@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 import pandas as pd
 
 from evenhand.commands import enter
-from evenhand.phrases import counted, percent
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.phrases import counted, percent
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.reading.ledger import one_ledger
 from evenhand.reading.record import LEFT_OUT, MERGED, USED, Entry
-from evenhand.study import FITTED, Audit, Study
+from evenhand.reading.study import FITTED, Audit, Study
 from evenhand.workflow.plan import read_audit
 
 CELLS_SHOWN, ENTRIES_SHOWN, WIDTH = 200, 60, 100

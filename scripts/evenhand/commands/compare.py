@@ -2,8 +2,8 @@ import json
 import re
 from argparse import Namespace
 
-from evenhand.errors import InputError
-from evenhand.small_samples.comparison import compare
+from evenhand.comparison import compare
+from evenhand.core.errors import InputError
 
 COUNT = r"\s*(-?\d{1,3}(?:,\d{3}){1,5}|-?\d{1,18})\s*"
 PLOT_FORMATS = (".png", ".svg", ".pdf")

@@ -4,9 +4,9 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
-from evenhand.errors import InputError
-from evenhand.folders import create_folder
-from evenhand.layout import BUNDLE, CONFIG
+from evenhand.config.folders import create_folder
+from evenhand.core.errors import InputError
+from evenhand.storage.layout import BUNDLE, CONFIG
 
 EXAMPLE_DATA = Path("config/data/berkeley_1973.csv")
 

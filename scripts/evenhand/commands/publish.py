@@ -4,13 +4,13 @@ from os.path import lexists
 from pathlib import Path
 
 from evenhand.audit.verify import altered_files, find_results, moved_on
-from evenhand.errors import EvenhandError, listing
-from evenhand.files import file_digest, write_atomically
-from evenhand.layout import MANIFEST, PUBLIC, RESULTS
-from evenhand.manifest import Manifest
+from evenhand.core.errors import EvenhandError, listing
 from evenhand.publishing.public import public_files
 from evenhand.publishing.record import RECORD, bring_up_to_date, drafts, read_record
 from evenhand.report.results import AuditResults
+from evenhand.storage.files import file_digest, write_atomically
+from evenhand.storage.layout import MANIFEST, PUBLIC, RESULTS
+from evenhand.storage.manifest import Manifest
 from evenhand.workflow.lock import lock_folder
 
 

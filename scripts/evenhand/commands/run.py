@@ -1,10 +1,10 @@
 from argparse import Namespace
 
 from evenhand.commands import enter
-from evenhand.errors import EvenhandError
-from evenhand.layout import RESULTS
-from evenhand.phrases import counted
-from evenhand.study import Audit
+from evenhand.core.errors import EvenhandError
+from evenhand.core.phrases import counted
+from evenhand.reading.study import Audit
+from evenhand.storage.layout import RESULTS
 from evenhand.workflow.calls import Call, Purpose
 from evenhand.workflow.conclusion import write_manifest
 from evenhand.workflow.previous import set_aside_stale

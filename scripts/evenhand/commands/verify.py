@@ -4,8 +4,8 @@ from pathlib import Path
 
 from evenhand import __version__
 from evenhand.audit.verify import altered_files, find_results, moved_on
-from evenhand.errors import EvenhandError
-from evenhand.manifest import FORMAT, Manifest
+from evenhand.core.errors import EvenhandError
+from evenhand.storage.manifest import FORMAT, Manifest
 
 
 def _fail(headline: str, findings: list[str]) -> None:

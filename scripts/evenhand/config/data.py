@@ -5,8 +5,6 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from evenhand import limits
-from evenhand.config.base import Block, Label, Labels
 from evenhand.config.form import Form
 from evenhand.config.questions import (
     Characteristic,
@@ -17,8 +15,10 @@ from evenhand.config.questions import (
     stages_to,
 )
 from evenhand.config.source import Source
-from evenhand.labels import JOINER, key
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core import limits
+from evenhand.core.blocks import Block, Label, Labels
+from evenhand.core.labels import JOINER, key
+from evenhand.core.questions import ONLY_QUESTION, Question
 
 
 class Cycles(Block):

@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from evenhand.config.base import Block, Label, Labels
-from evenhand.labels import key, tidy
+from evenhand.core.blocks import Block, Label, Labels
+from evenhand.core.labels import key, tidy
 
 DENOMINATOR = "give `successes` and exactly one of `trials` and `failures`"
 

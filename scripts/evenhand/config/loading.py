@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from evenhand.config.schema import setting_names
 from evenhand.config.settings import Config
-from evenhand.errors import InputError, suggestion
+from evenhand.core.errors import InputError, suggestion
 
 Settings = TypeVar("Settings", bound=BaseModel)
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from evenhand.config.base import Block
+from evenhand.core.blocks import Block
 
 
 class Publish(Block):

@@ -4,12 +4,12 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from evenhand.config.base import Block, Label, Labels
 from evenhand.config.form import Form
 from evenhand.config.source import Population
 from evenhand.config.words import OwnWords
-from evenhand.errors import suggestion
-from evenhand.labels import key
+from evenhand.core.blocks import Block, Label, Labels
+from evenhand.core.errors import suggestion
+from evenhand.core.labels import key
 
 
 class Filters(Block):

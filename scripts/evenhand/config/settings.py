@@ -4,15 +4,15 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, create_model, field_validator, model_validator
 
-from evenhand.config.base import Block, Label, Labels, OneOrMore
 from evenhand.config.data import Data
 from evenhand.config.publish import Publish
 from evenhand.config.questions import stages_to
 from evenhand.config.source import Population, Source
 from evenhand.config.words import Words
-from evenhand.errors import suggestion
+from evenhand.core.blocks import Block, Label, Labels, OneOrMore
+from evenhand.core.errors import suggestion
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.models import DEFAULT, FAMILIES
-from evenhand.questions import ONLY_QUESTION, Question
 
 Model: Any = Literal[*sorted(FAMILIES, key=lambda name: name != DEFAULT)]
 Interval = Annotated[float, Field(ge=0.5, le=0.999)]
@@ -33,13 +33,13 @@ class Meaningful(Block):
 _FAMILIES: dict[str, Any] = {
     name: (FAMILIES[name].priors, FAMILIES[name].priors()) for name in get_args(Model)
 }
-_SMALL_SAMPLES = Field((1, 1), description="The Beta prior of the exact comparisons.")
-Priors: Any = create_model(
-    "Priors",
-    __base__=Block,
-    **_FAMILIES,
-    small_samples=(tuple[BetaWeight, BetaWeight], _SMALL_SAMPLES),
-)
+_OfFamilies: Any = create_model("_OfFamilies", __base__=Block, **_FAMILIES)
+
+
+class Priors(_OfFamilies):
+    small_samples: tuple[BetaWeight, BetaWeight] = Field(
+        (1, 1), description="The Beta prior of the exact comparisons."
+    )
 
 
 class Sampler(Block):

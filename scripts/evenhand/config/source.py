@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Discriminator, Field, NonNegativeFloat, Tag, field_validator
 
-from evenhand.config.base import Block, Label, Labels
+from evenhand.core.blocks import Block, Label, Labels
 
 
 class Source(Block):

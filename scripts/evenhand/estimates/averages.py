@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.errors import GateError
+from evenhand.core.arrays import Array
+from evenhand.core.errors import GateError
 from evenhand.estimates import estimands, raw
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.estimands import Gap
@@ -13,8 +13,8 @@ from evenhand.estimates.headline import ESTIMANDS, Pair
 from evenhand.estimates.judging import judged_average
 from evenhand.estimates.summary import prefixed
 from evenhand.evidence.own import overall_gap
+from evenhand.evidence.verdicts import Observed
 from evenhand.fitting import gate
-from evenhand.verdicts import Observed
 
 
 def checked_mixing(effects: Effects, draws: Array, name: str) -> dict[str, float]:

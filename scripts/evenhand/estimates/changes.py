@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 from evenhand.estimates import estimands
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.headline import ESTIMANDS
 from evenhand.estimates.summary import Summariser
-from evenhand.fitting.draws import thin
-from evenhand.verdicts import (
+from evenhand.evidence.verdicts import (
     HIGHER,
     LOWER,
     NARROWING,
@@ -24,6 +23,7 @@ from evenhand.verdicts import (
     WIDENING,
     way_of,
 )
+from evenhand.fitting.draws import thin
 
 WITHHELD = "No verdict: this gap has none in one of the two cycles."
 NOTHING_SHARED = "Not estimated: the two cycles have no stratum in common."

@@ -5,15 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
+from evenhand.core.labels import key
 from evenhand.estimates import estimands
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.headline import ESTIMANDS, Pair
 from evenhand.estimates.summary import Summariser
-from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
-from evenhand.labels import key
+from evenhand.storage.files import derive_seed
 
 ONE_STRATUM = np.ones(1)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array, average
+from evenhand.core.arrays import Array, average
 
 
 class Gap(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 from evenhand.estimates import estimands
 from evenhand.estimates.estimands import Gap
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.counts import FEWEST_PEOPLE, Counts
+from evenhand.core.counts import FEWEST_PEOPLE, Counts
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import Summariser
+from evenhand.evidence.verdicts import Observed
 from evenhand.models import FAMILIES
-from evenhand.verdicts import Observed
 
 NO_OVERLAP = "No verdict: the group and the reference share none of these strata."
 PULLED = "No verdict: the {model} priors move this average over a point from the raw rates."
@@ -25,7 +25,9 @@ def judged_average(
     summarise: Summariser,
 ) -> dict[str, Any]:
     """`names` has the model, group and reference, and `behind` the counts that the gap rests on."""
-    pairs = [(c, *map(c.groups.index, (names["group"], names["reference"]))) for c in behind]
+    pairs = [
+        (c, c.groups.index(names["group"]), c.groups.index(names["reference"])) for c in behind
+    ]
     repeats = max(counts.repeats(g, r) for counts, g, r in pairs)
     row = names | summarise(draws, repeats)
     row |= {"reference_rate": draws.base.mean(), "raw": observed.raw}

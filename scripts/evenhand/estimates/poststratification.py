@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array, average
-from evenhand.errors import listing
+from evenhand.core.arrays import Array, average
+from evenhand.core.errors import listing
 from evenhand.estimates import estimands, raw
 from evenhand.estimates.averages import average_row, checked_mixing
 from evenhand.estimates.effects import Effects
+from evenhand.evidence.verdicts import Observed
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX, Target
-from evenhand.verdicts import Observed
 
 
 def _direct_row(effects: Effects, g: int, weights: Array) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 from evenhand.estimates.changes import shared_strata
 from evenhand.estimates.summary import Summariser, prefixed
 from evenhand.fitting.draws import thin

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 
 
 def _rate(counts: Counts, g: int, weights: Array) -> float:

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
+from evenhand.core.labels import END_TO_END
 from evenhand.estimates.estimands import Gap, stage_parts
 from evenhand.estimates.judging import judged_average
 from evenhand.estimates.summary import Summariser, prefixed
 from evenhand.evidence.own import overall_gap
-from evenhand.files import derive_seed
-from evenhand.labels import END_TO_END
-from evenhand.verdicts import Observed
+from evenhand.evidence.verdicts import Observed
+from evenhand.storage.files import derive_seed
 
 NOBODY_REACHED = "No part: nobody in this group was decided at this stage."
 

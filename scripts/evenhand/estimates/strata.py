@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array, logit
+from evenhand.core.arrays import Array, logit
 from evenhand.estimates import estimands
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.judging import FEW_PEOPLE
 from evenhand.estimates.summary import prefixed
 from evenhand.evidence.own import Evidence
+from evenhand.evidence.verdicts import NEGLIGIBLE
 from evenhand.fitting.draws import thin
-from evenhand.verdicts import NEGLIGIBLE
 
 NOBODY_HERE = "No gap: the group or the reference has nobody here."
 BORROWED = "The model borrows this gap from the other strata; its own counts do not show it."

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array
 from evenhand.estimates.estimands import Gap
-from evenhand.verdicts import ROUNDING, negligible_range, sign, verdict
+from evenhand.evidence.verdicts import ROUNDING, negligible_range, sign, verdict
 
 
 @dataclass(frozen=True)

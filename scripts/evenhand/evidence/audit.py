@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
+from evenhand.core.labels import END_TO_END
+from evenhand.core.questions import Question
 from evenhand.evidence.naming import name_strata, q_values
 from evenhand.evidence.own import combined_p, overall_gap, own_evidence
-from evenhand.labels import END_TO_END
-from evenhand.questions import Question
-from evenhand.verdicts import OWN_P, Observed
+from evenhand.evidence.verdicts import OWN_P, Observed
 
 KEYS = [*Question._fields, "cycle", "group"]
 

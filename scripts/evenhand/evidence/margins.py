@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaln
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 BLOCK = np.arange(16)[:, None]
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array
 from evenhand.evidence.own import Evidence
-from evenhand.verdicts import OWN_P
+from evenhand.evidence.verdicts import OWN_P
 
 # As the other strata's evidence grows from 2 to 4 standard errors, their side's weight rises.
 LEANING = [-4, -2, 2, 4], [0.1, 0.5, 0.5, 0.9]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 from evenhand.evidence.margins import Margins
-from evenhand.verdicts import Observed
+from evenhand.evidence.verdicts import Observed
 
 NEARLY_NORMAL = 200  # the variance of a sum of counts
 

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import ndtr
 
-from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array, expit, logit
 from evenhand.evidence.naming import q_values
 from evenhand.evidence.own import Evidence
-from evenhand.verdicts import HIGHER, LOWER, Observed
+from evenhand.evidence.verdicts import HIGHER, LOWER, Observed
 
 FEWEST_STRATA = 3
 MOST = 2 / 3

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 BLOCK_BYTES = 1 << 20
 

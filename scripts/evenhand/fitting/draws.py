@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import xarray as xr
 
-from evenhand.arrays import Array, expit
-from evenhand.imports import IMPORTING
+from evenhand.core.arrays import Array, expit
+from evenhand.core.imports import IMPORTING
 
 BLOCK = 100  # draws at a time, to keep temporary arrays small
 NEARLY_ALL = 8.0  # log-odds

@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array, average, expit
 from evenhand.config.settings import Sampler
-from evenhand.counts import Counts
-from evenhand.files import derive_seed
+from evenhand.core.arrays import Array, average, expit
+from evenhand.core.counts import Counts
 from evenhand.fitting import gate
 from evenhand.fitting.sampling import MAX_TREE_DEPTH, STATISTICS, Effort, sample
 from evenhand.fitting.toolchain import Toolchain
 from evenhand.models import FAMILIES
 from evenhand.models.family import Problem
+from evenhand.storage.files import derive_seed
 
 WATCHED = 4
 

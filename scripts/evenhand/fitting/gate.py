@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array
-from evenhand.imports import IMPORTING
+from evenhand.core.arrays import Array
+from evenhand.core.imports import IMPORTING
 
 MAX_RHAT = 1.01
 MAX_CELL_RHAT, CELL_ALLOWANCE = 1.05, 0.01  # among thousands of cells, a few exceed 1.01 by chance

@@ -10,9 +10,9 @@ from typing import Any
 import cmdstanpy
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Sampler
-from evenhand.errors import EvenhandError
+from evenhand.core.arrays import Array
+from evenhand.core.errors import EvenhandError
 from evenhand.fitting.chains import ChainReader
 from evenhand.models.family import Problem
 

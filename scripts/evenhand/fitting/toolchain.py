@@ -13,11 +13,11 @@ from pathlib import Path
 from filelock import FileLock
 from pydantic import BaseModel
 
-from evenhand.cache import cached, make_room
-from evenhand.errors import EvenhandError
-from evenhand.files import digest, file_digest, write_atomically
+from evenhand.core.errors import EvenhandError
 from evenhand.fitting.pins import CMDSTAN_VERSION, PINS, installed_packages
-from evenhand.layout import stan_source
+from evenhand.storage.cache import cached, make_room
+from evenhand.storage.files import digest, file_digest, write_atomically
+from evenhand.storage.layout import stan_source
 
 RECORD = "toolchain.json"  # written last: without it, an install is unfinished
 PATIENCE = "60"  # seconds for which a download may stand still

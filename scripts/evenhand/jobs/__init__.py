@@ -1,1 +1,1 @@
-"""A function for each rule of the Snakefile: read its inputs, call the package, write its outputs."""
+"""A function for each rule: read its inputs, call the package, write its outputs."""

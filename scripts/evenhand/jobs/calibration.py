@@ -2,7 +2,7 @@ import pandas as pd
 
 from evenhand.jobs.job import Job
 from evenhand.simulation.calibration import summarise_replicates
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 
 def summarise_calibration(job: Job, names: dict[str, str], adverse: bool) -> None:

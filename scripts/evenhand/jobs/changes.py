@@ -1,14 +1,14 @@
 import pandas as pd
 
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.estimates.changes import Estimated, change_rows
 from evenhand.estimates.prediction import predict
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import read_rates
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import read_gaps
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 
 def _estimated(counts: str, draws: str, gaps: str, contrasts: str, parts: str) -> Estimated:

@@ -11,11 +11,11 @@ from evenhand.estimates.estimands import Gap
 from evenhand.estimates.headline import ESTIMANDS
 from evenhand.estimates.prediction import predict
 from evenhand.estimates.summary import prefixed
-from evenhand.files import derive_seed
 from evenhand.fitting.draws import read_draws
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import load_effects, read_gaps
-from evenhand.tables import write_table
+from evenhand.storage.files import derive_seed
+from evenhand.storage.tables import write_table
 
 Gaps = dict[tuple[str, str], Gap]
 

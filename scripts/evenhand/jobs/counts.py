@@ -1,6 +1,6 @@
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.jobs.job import Job
-from evenhand.tables import write_table
+from evenhand.storage.tables import write_table
 
 
 def write_counts(job: Job, counts: Counts) -> None:

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from evenhand.imports import IMPORTING
+from evenhand.core.imports import IMPORTING
+from evenhand.core.questions import Question, question_columns
 from evenhand.jobs.job import Job
 from evenhand.jobs.stacking import stack
-from evenhand.layout import RESULTS
-from evenhand.questions import Question, question_columns
-from evenhand.tables import read_table, write_table
+from evenhand.storage.layout import RESULTS
+from evenhand.storage.tables import read_table, write_table
 
 
 def tabulate_attempts(job: Job, questions: list[Question]) -> list[Path]:

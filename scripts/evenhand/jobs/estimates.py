@@ -4,7 +4,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.catalogue import TABLES
 from evenhand.estimates.averages import headline_rows
 from evenhand.estimates.effects import Effects, headline_draws
 from evenhand.estimates.estimands import Gap
@@ -14,12 +13,13 @@ from evenhand.estimates.spread import spread_rows
 from evenhand.estimates.strata import strata_rows, typical_gap
 from evenhand.evidence.own import own_evidence
 from evenhand.evidence.pattern import is_widespread, standing_out
+from evenhand.evidence.verdicts import way_of
 from evenhand.fitting.draws import write_draws
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import gap_variables, load_effects
 from evenhand.reading.record import Target
-from evenhand.tables import write_table
-from evenhand.verdicts import way_of
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.tables import write_table
 
 
 def _one_group(

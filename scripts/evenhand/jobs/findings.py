@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from evenhand.jobs.job import Job
-from evenhand.layout import RESULTS
 from evenhand.report.findings import plain_findings
 from evenhand.report.results import AuditResults
+from evenhand.storage.layout import RESULTS
 
 
 def write_findings(job: Job) -> None:

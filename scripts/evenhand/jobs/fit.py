@@ -2,13 +2,13 @@ from typing import Any
 
 from cmdstanpy import write_stan_json
 
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.fitting import gate
 from evenhand.fitting.draws import write_draws
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.jobs.job import Job
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 
 def fit_model(

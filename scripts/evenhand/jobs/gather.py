@@ -4,16 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.catalogue import TABLES
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
+from evenhand.core.labels import END_TO_END
+from evenhand.core.questions import Question, question_columns
 from evenhand.evidence.audit import KEYS, Asked, audit_names
+from evenhand.evidence.verdicts import way_of
 from evenhand.jobs.job import Job
 from evenhand.jobs.stacking import stack, with_questions
-from evenhand.labels import END_TO_END
-from evenhand.questions import Question, question_columns
-from evenhand.tables import read_table, write_table
-from evenhand.verdicts import way_of
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.tables import read_table, write_table
 
 
 def _names(

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
-from evenhand.errors import GateError
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
+from evenhand.core.errors import GateError
+from evenhand.core.phrases import counted
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import read_draws, read_rates
 from evenhand.jobs.job import Job
-from evenhand.phrases import counted
-from evenhand.tables import read_table
+from evenhand.storage.tables import read_table
 
 
 def require_passed(attempt_files: list[str]) -> None:

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from evenhand.jobs.job import Job
-from evenhand.layout import RESULTS
 from evenhand.report.overview import overview_page
 from evenhand.report.results import AuditResults
+from evenhand.storage.layout import RESULTS
 
 
 def write_overview(job: Job) -> None:

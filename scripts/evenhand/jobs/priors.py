@@ -3,15 +3,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.arrays import Array
 from evenhand.checks.priors import prior_predictive
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import read_rates
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import require_passed
-from evenhand.tables import write_table
+from evenhand.storage.tables import write_table
 
 
 def summarise_priors(job: Job, layout: Counts, interval: float, meaningful: Meaningful) -> None:

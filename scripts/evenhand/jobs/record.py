@@ -3,14 +3,14 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.catalogue import TABLES
 from evenhand.config.loading import config_text
 from evenhand.config.settings import Config
+from evenhand.core.questions import question_columns
 from evenhand.jobs.job import Job
-from evenhand.questions import question_columns
 from evenhand.reading.record import Reading
-from evenhand.study import Audit, Study
-from evenhand.tables import write_table
+from evenhand.reading.study import Audit, Study
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.tables import write_table
 
 
 def _cycles(study: Study) -> list[dict[str, Any]]:

@@ -2,18 +2,18 @@ from itertools import product
 from typing import Any
 
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
-from evenhand.errors import GateError
+from evenhand.core.counts import Counts
+from evenhand.core.errors import GateError
 from evenhand.estimates.effects import Effects
 from evenhand.estimates.summary import Summariser
-from evenhand.files import derive_seed
 from evenhand.fitting.draws import Rates
 from evenhand.fitting.fit import fit
 from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.jobs.job import Job
 from evenhand.simulation.calibration import plant, replicate_rows
 from evenhand.simulation.ladder import RUNGS
-from evenhand.tables import write_table
+from evenhand.storage.files import derive_seed
+from evenhand.storage.tables import write_table
 
 
 def refit_simulated(

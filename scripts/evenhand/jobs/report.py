@@ -1,10 +1,10 @@
 from pathlib import Path
 
+from evenhand.core.questions import Question
 from evenhand.jobs.job import Job
-from evenhand.layout import RESULTS
-from evenhand.questions import Question
 from evenhand.report.page import report_page
 from evenhand.report.results import AuditResults
+from evenhand.storage.layout import RESULTS
 
 
 def write_report(job: Job, question: Question, versions: dict[str, str]) -> list[Path]:

@@ -3,10 +3,10 @@ from typing import Any
 import pandas as pd
 
 from evenhand.checks.unreported import unreported_bounds
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.jobs.job import Job
 from evenhand.small_samples.table import beside_model, small_samples_table
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 
 def compare_exactly(job: Job, reference: str, adverse: bool, **settings: Any) -> None:

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from evenhand.layout import RESULTS, question_prefix
-from evenhand.questions import Question, question_columns
-from evenhand.tables import join_tables
+from evenhand.core.questions import Question, question_columns
+from evenhand.storage.layout import RESULTS, question_prefix
+from evenhand.storage.tables import join_tables
 
 
 def with_questions(

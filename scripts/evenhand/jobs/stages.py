@@ -1,11 +1,11 @@
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.estimates.stages import Stage, stage_rows
 from evenhand.estimates.summary import Summariser
 from evenhand.fitting.draws import read_rates
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import require_passed
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 
 def share_among_stages(

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from evenhand.jobs.job import Job
-from evenhand.layout import RESULTS
 from evenhand.report.results import AuditResults
 from evenhand.report.workbook import write_workbook
+from evenhand.storage.layout import RESULTS
 
 
 def write_summary(job: Job) -> None:

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
-from evenhand.arrays import Array
-from evenhand.config.base import Block
-from evenhand.counts import Counts
-from evenhand.layout import stan_source
+from evenhand.core.arrays import Array
+from evenhand.core.blocks import Block
+from evenhand.core.counts import Counts
+from evenhand.storage.layout import stan_source
 
 Scale = Annotated[float, Field(ge=0.01, le=20)]  # on the log-odds scale, 20 is already flat
 Centre = Annotated[float, Field(ge=-10, le=10)]

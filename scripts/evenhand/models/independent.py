@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from evenhand.arrays import logit
-from evenhand.config.base import Block
-from evenhand.counts import Counts
+from evenhand.core.arrays import logit
+from evenhand.core.blocks import Block
+from evenhand.core.counts import Counts
 from evenhand.models.family import CELLS, Centre, Data, Family, Guesses, Program, Scale
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 from pydantic import Field
 
-from evenhand.config.base import Block
-from evenhand.counts import Counts
-from evenhand.models.family import CELLS, Centre, Data, Family, Guesses, Program, Scale
+from evenhand.core.blocks import Block
+from evenhand.core.counts import Counts
+from evenhand.models.family import CELLS, Centre, Data, Dimensions, Family, Guesses, Program, Scale
 from evenhand.models.pooled_pilot import direct_pilot, total_pilot, zero_sum_axes
 
 LOCAL_MOST, LOCAL_SLOPE = 3.0, 2.0  # a local scale is logistic in a standard normal

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array, expit, logit
+from evenhand.core.arrays import Array, expit, logit
 
 ROUNDS = 7
 GRID = np.linspace(-4, 4, 13)

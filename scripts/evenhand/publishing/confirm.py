@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from evenhand.layout import PUBLIC
 from evenhand.publishing.drafting import draft_editions
 from evenhand.publishing.public import public_files, read_editions
 from evenhand.report.results import AuditResults
+from evenhand.storage.layout import PUBLIC
 
 LITTER = (".DS_Store", "Thumbs.db")  # what file managers leave behind
 

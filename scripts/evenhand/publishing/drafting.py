@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.settings import Config
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.publishing import observed
 from evenhand.publishing.disclosure import FITTED_ROWS, Shown
 from evenhand.publishing.edition import Edition, Tables, Terms, admitted, by_cycle

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 ALMOST_FREE = 1e-6  # SciPy takes a length of zero for no edge
 

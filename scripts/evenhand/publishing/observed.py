@@ -7,12 +7,9 @@ import pandas as pd
 from scipy.special import ndtr, ndtri
 from statsmodels.stats.proportion import confint_proportions_2indep
 
-from evenhand import phrases
 from evenhand.config.settings import Config
-from evenhand.models import DEFAULT, FAMILIES
-from evenhand.publishing.disclosure import OBSERVED
-from evenhand.publishing.release import Release
-from evenhand.verdicts import (
+from evenhand.core import phrases
+from evenhand.evidence.verdicts import (
     BEYOND_DOUBT,
     HIGHER,
     LOWER,
@@ -21,6 +18,9 @@ from evenhand.verdicts import (
     UNDETERMINED,
     negligible_range,
 )
+from evenhand.models import DEFAULT, FAMILIES
+from evenhand.publishing.disclosure import OBSERVED
+from evenhand.publishing.release import Release
 
 # The full report's verdict cannot be consulted, as it leans on hidden cells. So one is given only
 # well clear of the line: at a `probability` of 95%, from 98%, or as undetermined up to 90%.

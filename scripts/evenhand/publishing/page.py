@@ -9,14 +9,14 @@ from typing import Any
 import pandas as pd
 
 from evenhand.config.settings import Config
-from evenhand.labels import ONLY_CYCLE
+from evenhand.core.labels import ONLY_CYCLE
+from evenhand.evidence.verdicts import HIGHER, LOWER
 from evenhand.publishing.disclosure import OBSERVED, OTHERS, PLUS_OTHERS, statement
 from evenhand.publishing.edition import FIRST_RULE, RULE, Heading, Tables, by_cycle
 from evenhand.reading.record import CAUTION, NOTE
 from evenhand.report.cards import Card, Voice, readers_gaps
 from evenhand.report.headline import headline
 from evenhand.report.rendering import render
-from evenhand.verdicts import HIGHER, LOWER
 
 ROWS_SHOWN = 400
 GROUPS_PICTURED = 8

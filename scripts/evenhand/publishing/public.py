@@ -10,7 +10,7 @@ from evenhand.config.settings import Config
 from evenhand.publishing.disclosure import PUBLIC_TABLES
 from evenhand.publishing.edition import FIRST_RULE, Edition, Heading, Terms, admitted, by_cycle
 from evenhand.publishing.page import protection, public_page
-from evenhand.tables import read_table, write_table
+from evenhand.storage.tables import read_table, write_table
 
 HEADINGS = "cycles.json"
 TABLE_FILES = {f"tables/{name}.csv": name for name in PUBLIC_TABLES}

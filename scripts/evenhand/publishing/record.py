@@ -12,15 +12,15 @@ from pydantic import BaseModel
 
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
-from evenhand.errors import EvenhandError, InputError, listing, suggestion
-from evenhand.files import digest, file_digest, write_atomically
-from evenhand.labels import ONLY_CYCLE, key
-from evenhand.layout import PREVIOUS, PUBLIC, RESULTS
-from evenhand.manifest import read_manifest
+from evenhand.core.errors import EvenhandError, InputError, listing, suggestion
+from evenhand.core.labels import ONLY_CYCLE, key
 from evenhand.publishing.drafting import draft_editions, fitted_counts
 from evenhand.publishing.edition import FIRST_RULE, Edition
 from evenhand.publishing.public import TABLE_FILES, read_editions
 from evenhand.report.results import Results
+from evenhand.storage.files import digest, file_digest, write_atomically
+from evenhand.storage.layout import PREVIOUS, PUBLIC, RESULTS
+from evenhand.storage.manifest import read_manifest
 
 RECORD = "published.json"
 FORMAT = 1

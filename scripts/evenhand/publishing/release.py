@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evenhand.counts import Counts
+from evenhand.core.counts import Counts
 from evenhand.publishing.disclosure import MOSTLY, OTHERS, PLUS_OTHERS, Shown
 from evenhand.publishing.suppression import TOTALS, hidden_cells, with_totals
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
 from evenhand.publishing.network import Network
 from evenhand.report.sensitive import is_sensitive
 

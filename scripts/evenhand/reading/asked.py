@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from evenhand.config.data import Data
 from evenhand.config.questions import Filters
 from evenhand.config.source import Source
-from evenhand.questions import Question
+from evenhand.core.questions import Question
 from evenhand.reading.siblings import TOTAL_MARKS
 from evenhand.reading.tally import View
 

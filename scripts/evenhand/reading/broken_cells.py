@@ -1,6 +1,6 @@
 """Refuse cells that hold a spreadsheet's failure where a label or count should be."""
 
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.rows import Rows
 from evenhand.reading.table import ERRORS, MERGED_COUNT, UNCALCULATED
 from evenhand.reading.tally import field

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from evenhand.config.data import Data
-from evenhand.counts import Counts
-from evenhand.errors import InputError
-from evenhand.labels import key
+from evenhand.core.counts import Counts
+from evenhand.core.errors import InputError
+from evenhand.core.labels import key
 from evenhand.reading import outcomes, stages, tally
 from evenhand.reading.asked import Asked
 from evenhand.reading.broken_cells import refuse_broken_cells

@@ -9,8 +9,8 @@ import pandas as pd
 from dateutil import parser
 
 from evenhand.config.data import Data
-from evenhand.errors import InputError
-from evenhand.labels import ONLY_CYCLE
+from evenhand.core.errors import InputError
+from evenhand.core.labels import ONLY_CYCLE
 from evenhand.reading.order import is_academic_year
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import add_labels, label_field, relabel, settle_spelling, unquoted

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute
 import pyarrow.csv
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading.table import HEAD_ROWS, Batch, Table, batch_of, filled_width, find_header
 
 SEPARATORS = ",;\t|"

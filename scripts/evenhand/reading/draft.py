@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from evenhand.labels import key, tidy
-from evenhand.limits import MAX_GROUPS
+from evenhand.core.labels import key, tidy
+from evenhand.core.limits import MAX_GROUPS
 from evenhand.reading.formats import open_table
 from evenhand.reading.numbers import BLANK, MASKED, parse_count
 

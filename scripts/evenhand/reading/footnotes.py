@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.record import FOOTNOTE
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import MARKS, label_field, relabel

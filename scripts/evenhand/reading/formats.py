@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError
 
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading.delimited import open_delimited
 from evenhand.reading.table import Batch, Table
 from evenhand.reading.workbook import WORKBOOKS, open_workbook

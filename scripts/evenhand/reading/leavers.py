@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.data import Data
-from evenhand.counts import Counts
-from evenhand.labels import JOINER, NOT_REPORTED, ONLY_CYCLE, key
-from evenhand.phrases import percent
+from evenhand.core.counts import Counts
+from evenhand.core.labels import JOINER, NOT_REPORTED, ONLY_CYCLE, key
+from evenhand.core.phrases import percent
 from evenhand.reading.cycles import cycle_of_file
 from evenhand.reading.numbers import parse_count
 from evenhand.reading.rows import Loss, Rows, each_value

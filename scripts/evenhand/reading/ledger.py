@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import chain
 
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.reading.record import LEFT_OUT, READ, USED, Entry
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.rows import Rows
 
 BLANK, MASKED = "blank", "masked"

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from evenhand.errors import InputError, listing
-from evenhand.labels import key, natural
+from evenhand.core.errors import InputError, listing
+from evenhand.core.labels import key, natural
 
 _TERMS = {"winter": 1, "wi": 1, "spring": 3, "sp": 3, "spr": 3, "summer": 6, "su": 6, "sum": 6}
 _TERMS |= {"fall": 9, "fa": 9, "autumn": 9, "au": 9, "sept": 9}

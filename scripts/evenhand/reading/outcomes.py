@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.data import Data
-from evenhand.labels import key
-from evenhand.phrases import percent
+from evenhand.core.labels import key
+from evenhand.core.phrases import percent
 from evenhand.reading.asked import Stage
 from evenhand.reading.numbers import BLANK, MASKED, complain_of_bad_counts, parse_count, read_counts
 from evenhand.reading.rows import Rows, each_value

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.config.data import Data
 from evenhand.config.form import CountColumns
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.rows import Rows
 from evenhand.reading.siblings import MAYBE_TOTAL, SAYS_TOTAL
 from evenhand.reading.sums import SURE, find_sums

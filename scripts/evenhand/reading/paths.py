@@ -5,9 +5,9 @@ from pathlib import Path
 
 from evenhand.config.settings import Config
 from evenhand.config.source import Source
-from evenhand.errors import InputError
-from evenhand.files import file_digest
-from evenhand.labels import natural
+from evenhand.core.errors import InputError
+from evenhand.core.labels import natural
+from evenhand.storage.files import file_digest
 
 
 def find_files(source: Source) -> list[str]:

@@ -1,8 +1,8 @@
 """Read the files once, count each question, and keep one ledger."""
 
 from evenhand.config.settings import Config
-from evenhand.errors import InputError
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.reading.asked import Asked
 from evenhand.reading.counting import Answer, count_question
 from evenhand.reading.ledger import one_ledger

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from evenhand import limits
 from evenhand.config.data import Data
-from evenhand.errors import InputError, listing
-from evenhand.labels import COMBINED, NOT_REPORTED
+from evenhand.core import limits
+from evenhand.core.errors import InputError, listing
+from evenhand.core.labels import COMBINED, NOT_REPORTED
 from evenhand.reading.outcomes import CELL
 from evenhand.reading.rows import Rows
 from evenhand.reading.spelling import label_field

@@ -6,9 +6,9 @@ import pandas as pd
 from evenhand.config.data import Data
 from evenhand.config.settings import Config
 from evenhand.config.source import Source
-from evenhand.counts import Counts
-from evenhand.errors import InputError, listing, suggestion
-from evenhand.labels import key, natural
+from evenhand.core.counts import Counts
+from evenhand.core.errors import InputError, listing, suggestion
+from evenhand.core.labels import key, natural
 from evenhand.reading.broken_cells import refuse_broken_cells
 from evenhand.reading.formats import open_table
 from evenhand.reading.numbers import MASKED, parse_count, read_counts

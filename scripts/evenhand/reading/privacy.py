@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterable
 from typing import TypeVar
 
-from evenhand.config.base import Block
 from evenhand.config.data import Data
 from evenhand.config.form import Form
 from evenhand.config.settings import Config
 from evenhand.config.source import Population, Source
-from evenhand.labels import JOINER, NOT_REPORTED, key
+from evenhand.core.blocks import Block
+from evenhand.core.labels import JOINER, NOT_REPORTED, key
 from evenhand.reading.record import Reading
 
 WITHHELD = "(withheld: may identify people)"

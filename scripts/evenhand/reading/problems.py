@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from evenhand.errors import InputError
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION, Question
 
 PLACES_SHOWN = 8
 QUESTIONS_SHOWN = 3

@@ -2,9 +2,9 @@
 
 from pydantic import BaseModel, Field
 
-from evenhand.counts import Counts
-from evenhand.errors import InputError
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.counts import Counts
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION, Question
 
 READ, USED, LEFT_OUT = "read", "used", "left out"
 MERGED, NOTE, CAUTION = "merged", "note", "caution"

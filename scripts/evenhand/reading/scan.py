@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from evenhand.config.source import Source
-from evenhand.errors import InputError
+from evenhand.core.errors import InputError
 from evenhand.reading.formats import open_table
 from evenhand.reading.numbers import BLANKS
 from evenhand.reading.paths import find_files

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.config.data import Data
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.record import NOTE
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import label_field

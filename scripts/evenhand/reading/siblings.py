@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from evenhand.labels import key, tidy
+from evenhand.core.labels import key, tidy
 from evenhand.reading.rows import Rows, each_value
 from evenhand.reading.spelling import label_field
 from evenhand.reading.tally import OTHER, field

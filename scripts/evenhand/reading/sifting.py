@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.config.questions import Filters
 from evenhand.config.source import Source
-from evenhand.labels import key
+from evenhand.core.labels import key
 from evenhand.reading.broken_cells import is_broken
 from evenhand.reading.record import FOOTNOTE
 from evenhand.reading.rows import Rows, each_value

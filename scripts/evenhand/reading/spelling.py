@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import pandas as pd
 
-from evenhand.errors import suggestion
-from evenhand.labels import JOINER, NOT_REPORTED, key, tidy
-from evenhand.phrases import counted
+from evenhand.core.errors import suggestion
+from evenhand.core.labels import JOINER, NOT_REPORTED, key, tidy
+from evenhand.core.phrases import counted
 from evenhand.reading.privacy import names_nobody
 from evenhand.reading.record import MERGED, NOTE
 from evenhand.reading.rows import Rows, each_value

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from evenhand.counts import Counts
-from evenhand.labels import key
+from evenhand.core.counts import Counts
+from evenhand.core.labels import key
 from evenhand.reading.asked import Asked, Stage
 from evenhand.reading.numbers import BLANK, BLANKS, read_counts
 from evenhand.reading.outcomes import (

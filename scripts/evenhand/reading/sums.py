@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 SURE, POSSIBLE = 0.002, 0.05  # the chance below which a sum stops the run, or gets a caution
 LARGEST = 14  # every combination of this many of the largest rows is tried

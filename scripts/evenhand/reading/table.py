@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evenhand.arrays import Array
-from evenhand.labels import key
+from evenhand.core.arrays import Array
+from evenhand.core.labels import key
 
 HEAD_ROWS = 300  # the header must be among these
 ERRORS: tuple[str, ...]

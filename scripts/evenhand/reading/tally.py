@@ -6,9 +6,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from evenhand.errors import InputError, suggestion
-from evenhand.labels import key
-from evenhand.limits import MAX_DISTINCT_ROWS, MAX_STRATA
+from evenhand.core.errors import InputError, suggestion
+from evenhand.core.labels import key
+from evenhand.core.limits import MAX_DISTINCT_ROWS, MAX_STRATA
 from evenhand.reading.table import Batch, Table
 
 # Filters may still remove most labels, so this early stop sits above the final limit.

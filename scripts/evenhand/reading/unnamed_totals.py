@@ -7,7 +7,7 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from evenhand import limits
+from evenhand.core import limits
 from evenhand.reading.siblings import SUMMED, Siblings
 from evenhand.reading.sums import (
     NEAR,

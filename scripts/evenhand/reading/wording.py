@@ -1,6 +1,6 @@
 """Phrases that the reader's cautions share."""
 
-from evenhand.labels import ONLY_CYCLE
+from evenhand.core.labels import ONLY_CYCLE
 
 _SHARES = {
     0.07: "a small share",

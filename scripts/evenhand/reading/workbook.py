@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError
 
-from evenhand.errors import InputError, listing, suggestion
-from evenhand.labels import key
+from evenhand.core.errors import InputError, listing, suggestion
+from evenhand.core.labels import key
 from evenhand.reading.sheet_xml import Range, ods_merges, uncalculated_cells
 from evenhand.reading.table import (
     HEAD_ROWS,

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.counts import Counts
-from evenhand.errors import listing
+from evenhand.core.counts import Counts
+from evenhand.core.errors import listing
 from evenhand.reading.rows import Rows
 from evenhand.reading.wording import in_cycle
 

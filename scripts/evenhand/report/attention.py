@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evenhand import phrases
-from evenhand.labels import NOT_REPORTED, ONLY_CYCLE
+from evenhand.core import phrases
+from evenhand.core.labels import NOT_REPORTED
+from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable, way_of
 from evenhand.report.results import AuditResults, Results
 from evenhand.report.story import Story
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable, way_of
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Standing:
     @property
     def title(self) -> str:
         (characteristic, outcome), results = self.results.question, self.results
-        cycle = "" if results.latest == ONLY_CYCLE else f", {results.latest}"
-        return f"{outcome}, by {characteristic}{cycle}"
+        several = results.audit["cycles"].cycle.nunique() > 1
+        return f"{outcome} by {characteristic}" + (f", {results.latest}" if several else "")
 
     @property
     def headline(self) -> list[str]:
@@ -92,8 +92,8 @@ class Attention:
     def rule(self) -> str:
         return (
             "A gap is reported only where its own counts show it, allowing for how many comparisons"
-            f" the audit makes. On average, at most {self.rate} of those reported are due to chance."
-            " No clear gap is not the same as no gap: a small group can hide one."
+            f" the audit makes. On average, at most {self.rate} of those reported are due to"
+            " chance. No clear gap is not the same as no gap: a small group can hide one."
         )
 
     @property

@@ -6,10 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import phrases
 from evenhand.config.settings import Config
+from evenhand.core import phrases
 from evenhand.estimates.headline import ESTIMANDS
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable
+from evenhand.evidence import claims
+from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable
 
 MUCH_UNSUPPORTED = 0.1
 
@@ -51,7 +52,7 @@ class Voice:
     def margin(self) -> str:
         meaningful = self.config.meaningful
         return (
-            f"{phrases.MARGIN.capitalize()} is {meaningful.points:g} points, or one group's share"
+            f"{claims.MARGIN.capitalize()} is {meaningful.points:g} points, or one group's share"
             f" {self.words.success} (or share not) being under {phrases.level(meaningful.ratio)}"
             " of the other's."
         )
@@ -90,7 +91,7 @@ class Voice:
         return f"about {count:,} {way}" if count else "no more or fewer"
 
     def finding(self, verdict: str, sign: str = "", named: str = "") -> str:
-        return f"Named: {named}" if named else phrases.finding(verdict, sign).capitalize()
+        return f"Named: {named}" if named else claims.finding(verdict, sign).capitalize()
 
     def tone(self, verdict: str, sign: str = "", named: str = "") -> str:
         for way in (named, verdict, sign):

@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import phrases
+from evenhand.core import phrases
+from evenhand.evidence.verdicts import HIGHER, LOWER
 from evenhand.report.cards import Voice
 from evenhand.report.headline import by_people_affected, widespread_ways
-from evenhand.verdicts import HIGHER, LOWER
 
 LISTED = 5
 WIDESPREAD_LISTED = 3

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand.layout import cycle_folder
-from evenhand.questions import Question
+from evenhand.core.questions import Question
 from evenhand.report.gallery import mixing_pictures
 from evenhand.report.rendering import render
-from evenhand.tables import read_table
+from evenhand.storage.layout import cycle_folder
+from evenhand.storage.tables import read_table
 
 FITS_PICTURED = 4
 

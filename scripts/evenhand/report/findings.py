@@ -2,8 +2,8 @@
 
 import textwrap
 
-from evenhand import phrases
-from evenhand.labels import ONLY_CYCLE
+from evenhand.core import phrases
+from evenhand.core.labels import ONLY_CYCLE
 from evenhand.report.attention import Attention
 from evenhand.report.funnel import funnels
 from evenhand.report.results import AuditResults, Results

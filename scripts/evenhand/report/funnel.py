@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import phrases
-from evenhand.labels import END_TO_END, NOT_REPORTED
-from evenhand.questions import Question
+from evenhand.core import phrases
+from evenhand.core.labels import END_TO_END, NOT_REPORTED
+from evenhand.core.questions import Question
+from evenhand.evidence import claims
+from evenhand.evidence.verdicts import LOWER, way_of
 from evenhand.report.cards import Voice
 from evenhand.report.results import AuditResults
-from evenhand.verdicts import LOWER, way_of
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Funnel:
     voice: Voice  # that of the last stage
     parts: pd.DataFrame  # from stages.csv
     counts: pd.DataFrame  # successes and trials, by stage and group
+    by_sorting: set[tuple[str, str]]  # the stages and groups whose only clear gap is from choice
 
     @property
     def groups(self) -> list[str]:
@@ -37,6 +39,8 @@ class Funnel:
 
     def _part(self, row: Any) -> str:
         people = f"{self.voice.in_people(row.people)} {self.voice.words.success}"
+        if (row.stage, row.group) in self.by_sorting:
+            people += f", through {self.voice.words.sorting}"
         return f"“{row.stage}” ({self.voice.estimate(row)} points, {people})"
 
     def sentences(self) -> list[str]:
@@ -48,7 +52,7 @@ class Funnel:
                 continue
             size = f"{voice.size(whole.mean)} ({voice.in_people(whole.people)})"
             who = voice.who(str(group)), voice.who(voice.reference)
-            clause = phrases.gap_clause(voice.share, *who, whole.verdict, whole.sign, size)
+            clause = claims.gap_clause(voice.share, *who, whole.verdict, whole.sign, size)
             clear = sorted((row for row in stages if row.sign), key=lambda row: -abs(row.mean))
             ways = dict.fromkeys(way_of(row.sign) for row in clear)
             said = [
@@ -71,15 +75,16 @@ def funnels(audit: AuditResults) -> list[Funnel]:
         parts = results.rows("stages", cycle=results.latest)
         if stages not in audit.config.chains or not (parts.stage == END_TO_END).any():
             continue
-        tables = {
-            stage: audit.questions[Question(question.characteristic, stage)]
-            .rows("counts", cycle=results.latest)
-            .groupby("group")[["successes", "trials"]]
-            .sum()
-            for stage in stages
-        }
-        voice = Voice(results.config)
+        cycle, counts, by_sorting = results.latest, {}, set[tuple[str, str]]()
+        for stage in stages:
+            own = audit.questions[Question(question.characteristic, stage)]
+            cells = own.rows("counts", cycle=cycle)
+            counts[stage] = cells.groupby("group")[["successes", "trials"]].sum()
+            clear = own.rows("decomposition", cycle=cycle).query("sign != ''")
+            alone = clear.drop_duplicates("group", keep=False).query("part == 'choice'")
+            by_sorting |= {(stage, group) for group in alone.group}
+        voice, characteristic = Voice(results.config), question.characteristic
         found.append(
-            Funnel(question.characteristic, results.latest, stages, voice, parts, pd.concat(tables))
+            Funnel(characteristic, cycle, stages, voice, parts, pd.concat(counts), by_sorting)
         )
     return found

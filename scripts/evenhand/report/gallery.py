@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from evenhand import phrases
-from evenhand.labels import slug
+from evenhand.core import phrases
+from evenhand.core.labels import slug
 from evenhand.reading.record import OWN_MIX, REFERENCE_MIX
 from evenhand.report.cards import Voice
 from evenhand.report.figures import checks, gaps, small_groups, strata, style

@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import phrases
-from evenhand.labels import NOT_REPORTED
+from evenhand.core import phrases
+from evenhand.core.labels import NOT_REPORTED
+from evenhand.evidence import claims
+from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, unfavourable, way_of
 from evenhand.report.cards import Voice
-from evenhand.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, unfavourable, way_of
 
 NAMES = 3  # groups, and strata for each, before "and 5 more"
 
@@ -17,7 +18,7 @@ def _one_group(voice: Voice, row: Any, first: bool) -> str:
     if row.verdict not in (LOWER, HIGHER) and hasattr(row, "people"):
         size += f" ({voice.in_people(row.people)} {voice.words.success})"
     subject, reference = (voice.share, voice.who(voice.reference)) if first else ("it", "")
-    return phrases.gap_clause(subject, voice.who(row.group), reference, row.verdict, row.sign, size)
+    return claims.gap_clause(subject, voice.who(row.group), reference, row.verdict, row.sign, size)
 
 
 def _many_groups(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
@@ -42,7 +43,7 @@ def _many_groups(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
         return verdict not in (LOWER, HIGHER), sign != way_of(sign), way_of(sign) != harm
 
     gaps = [
-        f"{phrases.finding(*kind)}{',' * (kind[0] not in (LOWER, HIGHER))} for {names(found[kind])}"
+        f"{claims.finding(*kind)}{',' * (kind[0] not in (LOWER, HIGHER))} for {names(found[kind])}"
         for kind in sorted(found, key=rank)
         if kind[1]
     ]
@@ -113,6 +114,17 @@ def headline(voice: Voice, gaps: pd.DataFrame, strata: pd.DataFrame) -> list[str
     if len(within):
         opening = f"Within the same {voice.words.strata}, on average"
         lines.append(f"{opening}, {_average(voice, within, not lines)}.")
+    sorted_by = gaps[gaps.estimand == "choice"].merge(
+        total[["group", "sign"]], on=["group", "sign"]
+    )
+    sorted_by = sorted_by[sorted_by.sign.isin([LOWER, HIGHER]) & (sorted_by.verdict != NEGLIGIBLE)]
+    if len(sorted_by):
+        each = zip(sorted_by.group, sorted_by["mean"], strict=True)
+        several = gaps.group.nunique() > 1
+        sizes = [
+            f"{voice.points(gap)} points" + (f" for {g}" if several else "") for g, gap in each
+        ]
+        lines.append(f"The part that comes from {voice.words.sorting} is {phrases.listed(sizes)}.")
     if widespread := widespread_ways(gaps):
         whose = f" for {phrases.listed(list(widespread))}" if gaps.group.nunique() > 1 else ""
         lines.append(f"The gap{whose} is widespread, not the work of a few {voice.words.strata}.")

@@ -1,11 +1,11 @@
 """`report.html` of an audit with several questions. Each question also has a report of its own."""
 
-from evenhand.layout import question_prefix
-from evenhand.questions import Question
+from evenhand.core.questions import Question
 from evenhand.report.attention import Attention
 from evenhand.report.funnel import funnels
 from evenhand.report.rendering import render
 from evenhand.report.results import AuditResults
+from evenhand.storage.layout import question_prefix
 
 
 def overview_page(audit: AuditResults) -> str:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand import phrases
-from evenhand.labels import COMBINED
+from evenhand.core.labels import COMBINED
+from evenhand.evidence import claims
 from evenhand.models import FAMILIES
 from evenhand.report.gallery import Gallery
 from evenhand.report.rendering import render
@@ -53,7 +53,7 @@ def _disagreement(cell: pd.Series, story: Story) -> str:
             f" {' or '.join(moves)}."
         )
     groups = story.who(cell.group), story.who(story.reference)
-    clause = phrases.gap_clause(story.share, *groups, cell.verdict, cell.sign)
+    clause = claims.gap_clause(story.share, *groups, cell.verdict, cell.sign)
     return (
         f"Take {groups[0]}{where}: {cell.successes:,} of {cell.trials:,}.{swing} On these counts"
         f" alone, {clause}."

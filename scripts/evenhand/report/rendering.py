@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from evenhand import __version__, phrases
+from evenhand import __version__
+from evenhand.core import phrases
 
 TEMPLATES = Path(__file__).parent / "templates"
 

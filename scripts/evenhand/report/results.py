@@ -7,15 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand.config.loading import load_config
-from evenhand.labels import COMBINED, NOT_REPORTED
-from evenhand.layout import cycle_folder
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.labels import COMBINED, NOT_REPORTED
+from evenhand.core.questions import ONLY_QUESTION, Question
+from evenhand.evidence.verdicts import HIGHER, LOWER, UNDETERMINED
 from evenhand.reading.record import CAUTION
+from evenhand.reading.study import FITTED
 from evenhand.report.cards import readers_gaps
 from evenhand.report.sensitive import is_sensitive
-from evenhand.study import FITTED
-from evenhand.tables import read_table
-from evenhand.verdicts import HIGHER, LOWER, UNDETERMINED
+from evenhand.storage.layout import cycle_folder
+from evenhand.storage.tables import read_table
 
 BY_CHANCE = (
     "Asked alone, this gap would be reported. Among all the audit's questions, it could be chance."

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 # Were only 0% and 100% hidden, a large cell's absence would give it away.
 EACH_OUTCOME = 2

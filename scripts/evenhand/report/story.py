@@ -5,14 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand import phrases
-from evenhand.labels import COMBINED
-from evenhand.report.cards import Card, Voice
-from evenhand.report.concerns import concerns
-from evenhand.report.headline import headline
-from evenhand.report.results import Results
-from evenhand.study import FITTED, PENDING
-from evenhand.verdicts import (
+from evenhand.core import phrases
+from evenhand.core.labels import COMBINED
+from evenhand.evidence.verdicts import (
     HIGHER,
     LOWER,
     NARROWING,
@@ -23,6 +18,11 @@ from evenhand.verdicts import (
     unfavourable,
     way_of,
 )
+from evenhand.reading.study import FITTED, PENDING
+from evenhand.report.cards import Card, Voice
+from evenhand.report.concerns import concerns
+from evenhand.report.headline import headline
+from evenhand.report.results import Results
 
 MATERIAL = 0.25  # two averages that differ by less than this share tell the same story
 SELECTED = (

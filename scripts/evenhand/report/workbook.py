@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import xlsxwriter
 
-from evenhand.catalogue import TABLES
-from evenhand.columns import COLUMNS, COUNT, FLAG, GAP, NUMBER, SHARE, TEXT
 from evenhand.report.findings import findings
 from evenhand.report.results import AuditResults
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.columns import COLUMNS, COUNT, FLAG, GAP, NUMBER, SHARE, TEXT
 
 FORMATS = {COUNT: "#,##0", NUMBER: "#,##0.000", SHARE: "0.0%", GAP: "+0.0%;-0.0%;0.0%", TEXT: "@"}
 LEFT_TO_CSV = ("spread", "prior_histograms")  # bins that only a figure needs

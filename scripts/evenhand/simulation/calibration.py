@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array, expit, logit
+from evenhand.core.counts import Counts
 from evenhand.estimates.averages import headline_rows
 from evenhand.estimates.effects import Effects, headline_draws
 from evenhand.estimates.strata import judged_strata
 from evenhand.evidence.naming import name_strata
 from evenhand.evidence.own import own_evidence
+from evenhand.evidence.verdicts import HIGHER, LOWER, negligible_range, unfavourable
 from evenhand.simulation.generator import shift_for_gap
-from evenhand.verdicts import HIGHER, LOWER, negligible_range, unfavourable
 
 POWER = 0.8
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from evenhand import limits
-from evenhand.config.base import Block
+from evenhand.core import limits
+from evenhand.core.blocks import Block
 
 MOST_KINDS = 20_000_000  # of applicant: by cycle, stratum, every group and the stage reached
 UNFAIR_GAP = -10

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from evenhand.catalogue import TABLES
-from evenhand.errors import InputError
-from evenhand.folders import create_folder
-from evenhand.questions import ONLY_QUESTION
+from evenhand.config.folders import create_folder
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION
 from evenhand.simulation.design import Design
 from evenhand.simulation.funnel import Simulation, reaching, simulate_audit
 from evenhand.simulation.generator import REFERENCE
 from evenhand.simulation.names import Names
-from evenhand.tables import write_table
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.tables import write_table
 
 MAX_ROWS = 50_000_000
 DATA, TRUTH, DESIGN = Path("data/simulated.csv"), Path("truth.csv"), Path("design.json")

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array
-from evenhand.errors import InputError
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.arrays import Array
+from evenhand.core.errors import InputError
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import (
     FIRST_YEAR,

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Array, logit
 from evenhand.checks.confounding import rate_with_merit
-from evenhand.counts import Counts
-from evenhand.errors import InputError
+from evenhand.core.arrays import Array, logit
+from evenhand.core.counts import Counts
+from evenhand.core.errors import InputError
 from evenhand.simulation.design import Design
 from evenhand.simulation.names import Names, numbered
 

@@ -8,8 +8,8 @@ from functools import cache, cached_property
 import numpy as np
 from scipy.special import betainc, betaincinv, betaln, ndtr, ndtri
 
-from evenhand.arrays import Array, expit, logit
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array, expit, logit
 
 TAIL = 1e-9  # mass left outside a rate's range
 FINE, COARSE = 48, 24  # nodes: for the probability of the sign, and for everything else

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array
 from evenhand.evidence.own import weigh
+from evenhand.evidence.verdicts import UNDETERMINED, sign, verdict
 from evenhand.small_samples import beta
 from evenhand.small_samples.fisher import fisher_p
 from evenhand.small_samples.indices import indices
-from evenhand.verdicts import UNDETERMINED, sign, verdict
 
 # Keeps the centred prior proper when everybody, or nobody, succeeded.
 LEAST_PRIOR_WEIGHT = 0.05

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 from evenhand.evidence.margins import Margins
 
 

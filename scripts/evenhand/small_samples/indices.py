@@ -5,7 +5,7 @@ Where yes is bad, each flag is mirrored: it marks a rate that is too high.
 
 import numpy as np
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 
 FOUR_FIFTHS = 0.8
 Z = 1.96

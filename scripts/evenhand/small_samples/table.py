@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
-from evenhand.counts import Counts
+from evenhand.core.arrays import Array
+from evenhand.core.counts import Counts
+from evenhand.evidence.verdicts import unfavourable
 from evenhand.small_samples.cells import compare_cells
 from evenhand.small_samples.indices import FLAGS
-from evenhand.verdicts import unfavourable
 
 CMH = ["cmh_odds_ratio", "cmh_lower", "cmh_upper", "cmh_p"]
 

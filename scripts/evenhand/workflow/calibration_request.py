@@ -1,7 +1,7 @@
 """A calibration stays in the plan for as long as the analysis that it describes is the same."""
 
-from evenhand.files import write_atomically
-from evenhand.layout import STATE
+from evenhand.storage.files import write_atomically
+from evenhand.storage.layout import STATE
 from evenhand.workflow.receipts import read_receipt
 from evenhand.workflow.steps import Steps
 

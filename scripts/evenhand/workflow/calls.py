@@ -12,8 +12,8 @@ from pathlib import Path
 from snakemake import cli
 from snakemake_interface_common.exceptions import WorkflowError
 
-from evenhand.errors import InputError
-from evenhand.layout import BUNDLE, CONFIG
+from evenhand.core.errors import InputError
+from evenhand.storage.layout import BUNDLE, CONFIG
 
 OWN_CONFIG = f"Evenhand's settings come from {CONFIG} alone, not from Snakemake's."
 

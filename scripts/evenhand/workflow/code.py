@@ -5,8 +5,8 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from evenhand.files import digest, file_digest
-from evenhand.layout import PACKAGE
+from evenhand.storage.files import digest, file_digest
+from evenhand.storage.layout import PACKAGE
 
 # These do their work beneath others, and so count even where nothing imports them by name.
 BENEATH = ("netcdf4", "numpy", "pandas", "pyarrow", "scipy")
@@ -49,17 +49,20 @@ def library_version(name: str) -> str:
     return version(name)
 
 
-@cache
-def code_digest(*modules: str) -> str:
-    """Of these modules, all that they import, their templates, and their libraries' versions."""
-    waiting, files, imported = set(filter(None, map(_file_of, modules))), set[Path](), set[str]()
+def files_of(*modules: str) -> set[Path]:
+    """These modules, all that they import, and the templates beside them."""
+    waiting, files = set(filter(None, map(_file_of, modules))), set[Path]()
     while waiting:
         files.add(file := waiting.pop())
-        own, others = imports_of(file)
-        waiting |= own - files
-        imported |= others
-    for folder in {file.parent for file in files}:
-        files |= set(folder.glob("templates/*"))
+        waiting |= imports_of(file)[0] - files
+    return files.union(*(folder.glob("templates/*") for folder in {file.parent for file in files}))
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """Of those files, and of the versions of the libraries that they use."""
+    files = sorted(files_of(*modules))
+    imported = {name for file in files if file.suffix == ".py" for name in imports_of(file)[1]}
     libraries = [*BENEATH, *(name for name in BY_IMPORT if name.replace("-", "_") in imported)]
-    sources = {file.relative_to(PACKAGE).as_posix(): _digest(file) for file in sorted(files)}
+    sources = {file.relative_to(PACKAGE).as_posix(): _digest(file) for file in files}
     return digest(sources, [library_version(name) for name in libraries])

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from evenhand.layout import BUNDLE, MANIFEST, RESULTS
-from evenhand.manifest import Manifest, read_manifest
+from evenhand.storage.layout import BUNDLE, MANIFEST, RESULTS
+from evenhand.storage.manifest import Manifest, read_manifest
 from evenhand.workflow.drift import default_references
 from evenhand.workflow.plan import Plan
 from evenhand.workflow.provenance import git_commit

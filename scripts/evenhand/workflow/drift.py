@@ -1,8 +1,8 @@
 """Adding later cycles cannot move a default reference, but changing the oldest one can."""
 
-from evenhand.errors import InputError
-from evenhand.manifest import Manifest
-from evenhand.study import Audit
+from evenhand.core.errors import InputError
+from evenhand.reading.study import Audit
+from evenhand.storage.manifest import Manifest
 
 
 def default_references(audit: Audit) -> dict[str, str]:

@@ -7,11 +7,11 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from evenhand.errors import EvenhandError
-from evenhand.files import write_atomically
-from evenhand.imports import IMPORTING
+from evenhand.core.errors import EvenhandError
+from evenhand.core.imports import IMPORTING
 from evenhand.jobs.job import Job
-from evenhand.layout import STATE
+from evenhand.storage.files import write_atomically
+from evenhand.storage.layout import STATE
 from evenhand.workflow.receipts import RECEIPTS, write_receipt
 from evenhand.workflow.steps import arguments, step_name
 

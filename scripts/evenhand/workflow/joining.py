@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from evenhand.errors import EvenhandError, InputError
+from evenhand.core.errors import EvenhandError, InputError
 from evenhand.workflow.calls import OWN_CONFIG, Purpose, purpose_of_this_process
 from evenhand.workflow.plan import SAVED_PLAN, Plan
 from evenhand.workflow.session import Session

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from evenhand.cache import can_write
-from evenhand.errors import EvenhandError
-from evenhand.layout import PREVIOUS, RESULTS, STATE
+from evenhand.core.errors import EvenhandError
+from evenhand.storage.cache import can_write
+from evenhand.storage.layout import PREVIOUS, RESULTS, STATE
 
 
 def lock_folder() -> FileLock:

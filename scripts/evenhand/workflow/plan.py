@@ -4,14 +4,14 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
-from evenhand.cache import can_write
 from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
-from evenhand.files import digest, write_atomically
-from evenhand.layout import CONFIG, STATE
 from evenhand.reading.paths import input_digests
 from evenhand.reading.record import Reading
-from evenhand.study import Audit
+from evenhand.reading.study import Audit
+from evenhand.storage.cache import can_write
+from evenhand.storage.files import digest, write_atomically
+from evenhand.storage.layout import CONFIG, STATE
 from evenhand.workflow.code import code_digest
 from evenhand.workflow.provenance import Software
 

@@ -13,9 +13,9 @@ from itertools import count
 from pathlib import Path
 from typing import TextIO
 
-from evenhand.files import digests_of, files_in, fingerprint, write_atomically
-from evenhand.layout import KEPT, MANIFEST, PREVIOUS, PUBLIC, RESULTS
-from evenhand.manifest import Manifest, read_manifest
+from evenhand.storage.files import digests_of, files_in, fingerprint, write_atomically
+from evenhand.storage.layout import KEPT, MANIFEST, PREVIOUS, PUBLIC, RESULTS
+from evenhand.storage.manifest import Manifest, read_manifest
 from evenhand.workflow.receipts import discard_stale_receipts, ever_vouched_for, vouched_for
 from evenhand.workflow.steps import Steps
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from evenhand import __version__
-from evenhand.files import digest
 from evenhand.fitting.toolchain import Toolchain
+from evenhand.storage.files import digest
 from evenhand.workflow.code import BENEATH, BY_IMPORT, library_version
 
 LIBRARIES = sorted(["snakemake", *BENEATH, *BY_IMPORT])

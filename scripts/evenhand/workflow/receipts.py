@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from evenhand.files import digests_of, write_atomically
-from evenhand.layout import STATE
+from evenhand.storage.files import digests_of, write_atomically
+from evenhand.storage.layout import STATE
 from evenhand.workflow.steps import Step, Steps
 
 RECEIPTS = STATE / "receipts"

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
-from evenhand.errors import EvenhandError, GateError
-from evenhand.layout import PREVIOUS, RESULTS, STATE
+from evenhand.core.errors import EvenhandError, GateError
+from evenhand.storage.layout import PREVIOUS, RESULTS, STATE
 from evenhand.workflow.calls import Call
 from evenhand.workflow.execution import FAILURES
 from evenhand.workflow.progress import progress

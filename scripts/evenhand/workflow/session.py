@@ -1,4 +1,4 @@
-"""One run in the current folder: the plan, the jobs that the Snakefile makes of it, and their start."""
+"""One run in the current folder: its plan, and the jobs that the Snakefile makes of it."""
 
 import shutil
 import sys
@@ -9,10 +9,10 @@ from typing import Any, ClassVar, TextIO
 
 from filelock import FileLock
 
-from evenhand.files import write_atomically
 from evenhand.fitting.toolchain import ensure_toolchain, expected_toolchain
-from evenhand.layout import RESULTS
-from evenhand.manifest import read_manifest
+from evenhand.storage.files import write_atomically
+from evenhand.storage.layout import RESULTS
+from evenhand.storage.manifest import read_manifest
 from evenhand.workflow import calibration_request
 from evenhand.workflow.drift import refuse_reference_drift
 from evenhand.workflow.execution import FAILURES
@@ -52,7 +52,7 @@ class Session:
         return cls(plan, not look_only, lock, recalled=bool(plan.replicates and not replicates))
 
     def settle(self, rules: list[Any], final_files: Callable[[], list[str]]) -> None:
-        """Give every job its recipe, and set aside what is stale. Snakemake builds what is missing."""
+        """Give every job its recipe, and set aside what is stale for Snakemake to build."""
         if not self.settled.is_set():
             self.steps = Steps(rules, final_files())
             if self.recalled and not calibration_request.still_holds(self.steps):

@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from snakemake.io import Wildcards
+from snakemake.iocontainers import Wildcards
 
-from evenhand.files import digest
+from evenhand.storage.files import digest
 from evenhand.workflow.code import code_digest
 
 # Params that are not arguments: the function, whatever else decides its result, and the recipe.
@@ -81,7 +81,7 @@ class Steps(dict[str, Step]):
         params = {name: settled(value) for name, value in rule.params.items()}
         files = map(str, rule.expand_input(wildcards)[0])
         after = {step.name: step.recipe for file in files if (step := self._maker(file))}
-        outputs = [str(file).format_map(wildcards) for file in rule.output]
+        outputs = [str(file.apply_wildcards(wildcards)) for file in rule.output]
         code = code_digest(params["calls"].partition(":")[0])
         recipe = digest(params, outputs, code, after)
         return Step(rule.name, wildcards, arguments(params), outputs, list(after), code, recipe)

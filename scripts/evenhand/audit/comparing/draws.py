@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 from scipy import stats
 
-from evenhand.arrays import Array
+from evenhand.core.arrays import Array
 from evenhand.fitting.gate import MIN_ESS, TAILS
 from evenhand.workflow.provenance import VERSION
 

@@ -6,12 +6,12 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Array
 from evenhand.checks.priors import SENSITIVE
-from evenhand.columns import COLUMNS, GAP, NUMBER, SHARE
 from evenhand.config.loading import load_config
+from evenhand.core.arrays import Array
 from evenhand.estimates.prediction import DRAWS, SURPRISING
-from evenhand.tables import read_table
+from evenhand.storage.columns import COLUMNS, GAP, NUMBER, SHARE
+from evenhand.storage.tables import read_table
 
 RELATIVE, ABSOLUTE = 2e-5, 2e-6  # single precision, after some arithmetic
 STRAY_DRAWS = 6e-4  # with other last digits, a draw or two may cross a line

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from evenhand import phrases
+from evenhand.core import phrases
+from evenhand.evidence.verdicts import HIGHER, LOWER
 from evenhand.report.cards import Voice
 from evenhand.report.figures import style
 from evenhand.report.figures.style import GROUP, INK, MUTED, PALE, styled
-from evenhand.verdicts import HIGHER, LOWER
 
 ROW = 38
 BESIDE = 15

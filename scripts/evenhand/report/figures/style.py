@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from evenhand import phrases
+from evenhand.core import phrases
 
 # From the Okabe-Ito palette, which readers with any colour vision can tell apart.
 GROUP, REFERENCE = "#c85200", "#0072b2"

@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand.catalogue import TABLES
-from evenhand.columns import COLUMNS, TEXT
+from evenhand.storage.catalogue import TABLES
+from evenhand.storage.columns import COLUMNS, TEXT
 
 # A spreadsheet would run text that starts like a formula. An apostrophe in front stops it;
 # text that already starts with one gets a second, so that reading can always take one off.
@@ -56,7 +56,7 @@ def read_table(path: str | Path) -> pd.DataFrame:
 def join_tables(
     parts: Iterable[tuple[str, dict[str, str]]], path: str | Path, added: list[str]
 ) -> None:
-    """Stack files, leaving each row's bytes as they are, with each file's labels as `added` columns."""
+    """Stack files, leaving each row's bytes as they are. Each file's labels fill `added`."""
     path = Path(path)
     with path.open("wb") as joined:
         joined.write(",".join([*TABLES[path.stem].columns, *added]).encode() + b"\n")

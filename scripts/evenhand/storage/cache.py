@@ -7,7 +7,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from evenhand.errors import EvenhandError
+from evenhand.core.errors import EvenhandError
 
 USUAL = user_cache_path("evenhand")  # read before `shelter_libraries` can move it
 

@@ -1,4 +1,4 @@
-"""The array type, the two link functions and a weighted average, without the start-up cost of SciPy."""
+"""The array type, two link functions and a weighted average, without SciPy's start-up cost."""
 
 from typing import Any
 

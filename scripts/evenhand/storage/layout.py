@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from evenhand.labels import slug
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core.labels import slug
+from evenhand.core.questions import ONLY_QUESTION, Question
 
 CONFIG = Path("config/config.yaml")
 RESULTS = Path("results")
@@ -14,7 +14,7 @@ STATE = Path(".evenhand")
 MANIFEST = "manifest.json"
 PUBLIC = "public"
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parent.parent
 # A wheel carries the Snakefile, Stan programs and example inside the package; a checkout, above it.
 BUNDLE = PACKAGE / "bundle" if (PACKAGE / "bundle").is_dir() else PACKAGE.parent.parent
 

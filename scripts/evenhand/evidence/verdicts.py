@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Array
 from evenhand.config.settings import Meaningful
+from evenhand.core.arrays import Array
 
 LOWER, HIGHER, NEGLIGIBLE, UNDETERMINED = "lower", "higher", "negligible", "undetermined"
 NARROWING, WIDENING, REVERSED, STEADY = "narrowing", "widening", "reversed", "steady"

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from evenhand.config.schema import schema_text
-from evenhand.errors import InputError
-from evenhand.layout import CONFIG, PREVIOUS, STATE
+from evenhand.core.errors import InputError
+from evenhand.storage.layout import CONFIG, PREVIOUS, STATE
 
 
 def create_folder(folder: Path, config: str, also_written: tuple[Path, ...] = ()) -> None:

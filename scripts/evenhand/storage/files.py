@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from evenhand.layout import RESULTS
+from evenhand.storage.layout import RESULTS
 
 
 def file_digest(path: Path) -> str:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from pydantic import BaseModel
 
-from evenhand.arrays import Array
-from evenhand.labels import natural
+from evenhand.core.arrays import Array
+from evenhand.core.labels import natural
 
 if TYPE_CHECKING:
     import pandas as pd

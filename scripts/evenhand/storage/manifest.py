@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from evenhand.errors import EvenhandError
-from evenhand.files import write_atomically
-from evenhand.layout import MANIFEST
+from evenhand.core.errors import EvenhandError
+from evenhand.storage.files import write_atomically
+from evenhand.storage.layout import MANIFEST
 
 FORMAT = 2
 MOST_REPLICATES = 1000

@@ -6,12 +6,12 @@ from itertools import chain, product
 
 import numpy as np
 
-from evenhand import limits
 from evenhand.config.settings import Config
-from evenhand.counts import Counts
-from evenhand.errors import InputError, listing, suggestion
-from evenhand.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
-from evenhand.questions import ONLY_QUESTION, Question
+from evenhand.core import limits
+from evenhand.core.counts import Counts
+from evenhand.core.errors import InputError, listing, suggestion
+from evenhand.core.labels import COMBINED, JOINER, NOT_REPORTED, key, natural
+from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.reading.privacy import without_names
 from evenhand.reading.record import Newcomers, Reading
 

@@ -158,7 +158,9 @@ TABLES = {
         "replicate group passed gap verdict strata strata_alarms",
     ),
     "truth": _table(
-        "", "A simulation's true values.", "cycle estimand stratum group reference value characteristic outcome"
+        "",
+        "A simulation's true values.",
+        "cycle estimand stratum group reference value characteristic outcome",
     ),
 }
 

@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand import phrases
-from evenhand.config.base import Block
 from evenhand.config.loading import validate
 from evenhand.config.settings import BetaWeight, Interval, Meaningful
-from evenhand.errors import InputError, suggestion
-from evenhand.limits import MAX_TRIALS
+from evenhand.core import phrases
+from evenhand.core.blocks import Block
+from evenhand.core.errors import InputError, suggestion
+from evenhand.core.limits import MAX_TRIALS
+from evenhand.evidence import claims
 from evenhand.small_samples.cells import compare_cells
 from evenhand.small_samples.indices import FLAGS
 
@@ -75,7 +76,7 @@ class Comparison:
                 f"Gap, {level}: {gap} points",
                 f"Ratio, {level}: {row['ratio_lower']:.3g} to {row['ratio_upper']:.3g}",
                 f"Verdict: {row['verdict']}. "
-                + phrases.verdict_sentence(
+                + claims.verdict_sentence(
                     row["verdict"], row["sign"] or "", name, self.reference, self.options.adverse
                 ),
             ]

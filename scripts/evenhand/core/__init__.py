@@ -1,0 +1,1 @@
+"""What every part shares: counts, questions, labels, limits, errors and plain phrases."""
