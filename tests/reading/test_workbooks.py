@@ -54,6 +54,13 @@ def test_a_broken_cell_is_not_filtered_out_in_silence(folder):
         workbook(folder, {"A5": "#REF!"}, keep={"dept": ["A", "B"]}).study()
 
 
+@pytest.mark.parametrize("error", ["#NV", "#BEZUG!", "#¡VALOR!", "#N/D", "Err:502", "########"])
+def test_an_error_in_another_language_is_no_department(folder, error):
+    folder.write(f"dept,group,yes,n\n#1,f,3,9\n#1,m,4,8\n{error},f,5,11\n")
+    with pytest.raises(InputError, match=r"(?s)spreadsheet's error.*row 4"):
+        folder.study()
+
+
 def test_an_error_is_harmless_where_unused_or_renamed(folder):
     assert workbook(folder, {"E1": "rate", "E2": "#DIV/0!", "E3": "=C3/D3"}).cells() == CELLS
     assert workbook(folder, {"B2": "#N/A"}, rename={"group": {"#N/A": "f"}}).cells() == CELLS

@@ -103,6 +103,6 @@ def _recount(stored: Reading) -> list[str]:
         now = read_inputs(load_config(CONFIG), stored.inputs)
     except InputError as error:
         return [f"the config or data cannot be read now: {error}"]
-    counted = {"cycles", "populations"}
+    counted = {"cycles", "populations", "questions"}
     same = now.model_dump(include=counted) == stored.model_dump(include=counted)
     return [] if same else ["the config's filters or renames now give other counts"]

@@ -9,7 +9,7 @@ from evenhand.publishing import observed
 from evenhand.publishing.disclosure import FITTED_ROWS, Shown
 from evenhand.publishing.edition import Edition, Tables, Terms, admitted, by_cycle
 from evenhand.publishing.release import Release, release
-from evenhand.reading.record import CAUTION, NOTE, Entry, Reading
+from evenhand.reading.record import CAUTION, NOTE, Entry
 from evenhand.report.results import Results
 from evenhand.report.story import Story
 
@@ -78,7 +78,7 @@ def fitted_counts(results: Results) -> list[Counts]:
 
 def draft_editions(results: Results) -> list[Edition]:
     config, limits = results.config, Story(results).limits()
-    ledger = Reading.model_validate_json((results.folder / "reading.json").read_bytes()).ledger
+    ledger = results.audit.reading.of(results.question).ledger
     fits = by_cycle({name: results.rows(name, cycle=None) for name in FITTED_ROWS}, results.fitted)
     editions, before = [], Shown.PART
     for counts, fitted in zip(fitted_counts(results), fits, strict=True):

@@ -1,15 +1,19 @@
 """Refuse cells that hold a spreadsheet's failure where a label or count should be."""
 
+import re
+
 from evenhand.core.labels import key
 from evenhand.reading.rows import Rows
 from evenhand.reading.table import ERRORS, MERGED_COUNT, UNCALCULATED
 from evenhand.reading.tally import field
 
-_ADVICE = dict.fromkeys(
-    ERRORS,
+# Excel's errors in any language, LibreOffice's, and a number too wide for its column.
+_ERROR = re.compile(r"#[^\W\d]+(/0)?[!?]|#[¡¿]\w+(/0)?[!?]|#N[./]?[ABDV]\.?|Err:\d{3}|#{3,}")
+_ERROR_ADVICE = (
     "These cells hold a spreadsheet's error. Mend them in the file; where one stands for a label,"
-    " `rename` can say which:",
-) | {
+    " `rename` can say which:"
+)
+_ADVICE = {
     UNCALCULATED: "These formulas were never calculated. Open the workbook in a spreadsheet"
     " program, recalculate it and save it again:",
     MERGED_COUNT: "These cells share a merged count with another. Give each its own count:",
@@ -17,7 +21,8 @@ _ADVICE = dict.fromkeys(
 
 
 def is_broken(text: str) -> bool:
-    return text.strip() in _ADVICE
+    text = text.strip()
+    return text in _ADVICE or text in ERRORS or bool(_ERROR.fullmatch(text))
 
 
 def refuse_broken_cells(rows: Rows, outcomes: list[str]) -> None:
@@ -29,7 +34,7 @@ def refuse_broken_cells(rows: Rows, outcomes: list[str]) -> None:
         texts = rows.frame[field(column)]
         for text in filter(is_broken, texts.unique()):
             if key(text) not in map(key, meant):
-                rows.complain(texts == text, _ADVICE[text.strip()], column)
+                rows.complain(texts == text, _ADVICE.get(text.strip(), _ERROR_ADVICE), column)
                 found = True
     if found:  # later steps would only complain of the same cells in vaguer words
         rows.problems.stop_if_any()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, product
+from itertools import chain, product, takewhile
 
 import numpy as np
 
@@ -153,6 +153,7 @@ class Audit:
         funnels = {}
         for characteristic, outcomes in product(self.references, self.config.chains):
             questions = [Question(characteristic, outcome) for outcome in outcomes]
+            questions = list(takewhile(self.studies.__contains__, questions))
             analysed = [{c.cycle: c for c in self.studies[q].analysed} for q in questions]
             together = [[c.cycle for c in self.studies[q].combined] for q in questions]
             for cycle in analysed[0]:

@@ -75,6 +75,7 @@ class Attention:
         needing = [each for each in self.standings.values() if each.concern]
         self.first = sorted(needing, key=lambda each: each.concern or (), reverse=True)
         self.rest = [each for each in self.standings.values() if not each.concern]
+        self.unanswered = audit.unanswered
         self.rate = phrases.level(audit.config.false_discovery_rate)
 
     @property
@@ -103,7 +104,11 @@ class Attention:
         for standing in self.standings.values():
             for line in dict.fromkeys(standing.story.notices()):
                 about.setdefault(line, []).append(standing.title)
-        return [
+        unanswered = [
+            f"There is no answer for {outcome} by {characteristic}: {why}."
+            for (characteristic, outcome), why in self.unanswered.items()
+        ]
+        return unanswered + [
             line if len(titles) == len(self.standings) else f"For {'; '.join(titles)}: {line}"
             for line, titles in about.items()
         ]

@@ -46,7 +46,8 @@ def _overview(audit: AuditResults) -> list[str]:
         lines += ["", "Also:", *(f"- {standing.title}: {standing.label}." for standing in more)]
     for funnel in funnels(audit):
         if sentences := funnel.sentences():
-            title = f"At which stage, by {funnel.characteristic} ({' → '.join(funnel.stages)}):"
+            title = f"At which stage, by {funnel.characteristic} ({' → '.join(funnel.stages)})"
+            title += f", {funnel.cycle}:" if audit["cycles"].cycle.nunique() > 1 else ":"
             lines += ["", title, *(f"- {line}" for line in sentences)]
     for label in dict.fromkeys(standing.label for standing in attention.rest):
         titles = [standing.title for standing in attention.rest if standing.label == label]

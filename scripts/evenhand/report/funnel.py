@@ -1,12 +1,13 @@
 """At which stage a group is lost: the counts at each stage, and each stage's part in the gap."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import pandas as pd
 
 from evenhand.core import phrases
-from evenhand.core.labels import END_TO_END, NOT_REPORTED
+from evenhand.core.labels import COMBINED, NOT_REPORTED
 from evenhand.core.questions import Question
 from evenhand.evidence import claims
 from evenhand.evidence.verdicts import LOWER, way_of
@@ -67,15 +68,25 @@ class Funnel:
         return lines
 
 
+def _furthest(audit: AuditResults) -> dict[Question, str]:
+    """For each run of stages, the last that has rows, and its latest cycle with them."""
+    rows = audit["stages"][audit["stages"].cycle != COMBINED]
+    latest = {
+        Question(*names): cycle
+        for *names, cycle in zip(rows.characteristic, rows.outcome, rows.cycle, strict=True)
+    }
+    ends = []
+    for characteristic, chain in product(rows.characteristic.unique(), audit.config.chains):
+        ends += [q for outcome in chain if (q := Question(characteristic, outcome)) in latest][-1:]
+    return {question: latest[question] for question in ends}
+
+
 def funnels(audit: AuditResults) -> list[Funnel]:
-    """For each characteristic and run of stages, the latest cycle in which all are decided."""
     found = []
-    for question, results in audit.questions.items():
-        stages = audit.config.data.stages(question)
-        parts = results.rows("stages", cycle=results.latest)
-        if stages not in audit.config.chains or not (parts.stage == END_TO_END).any():
-            continue
-        cycle, counts, by_sorting = results.latest, {}, set[tuple[str, str]]()
+    for question, cycle in _furthest(audit).items():
+        stages, results = audit.config.data.stages(question), audit.questions[question]
+        parts = results.rows("stages", cycle=cycle)
+        counts, by_sorting = {}, set[tuple[str, str]]()
         for stage in stages:
             own = audit.questions[Question(question.characteristic, stage)]
             cells = own.rows("counts", cycle=cycle)

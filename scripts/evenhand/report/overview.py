@@ -11,14 +11,16 @@ from evenhand.storage.layout import question_prefix
 def overview_page(audit: AuditResults) -> str:
     attention = Attention(audit)
     characteristics, outcomes = (
-        list(dict.fromkeys(names)) for names in zip(*audit.questions, strict=True)
+        list(dict.fromkeys(names)) for names in zip(*audit.config.questions, strict=True)
     )
     return render(
         "overview.html",
         audit=audit,
         attention=attention,
         outcomes=outcomes,
-        grid={c: [attention.standings[Question(c, o)] for o in outcomes] for c in characteristics},
+        grid={
+            c: [attention.standings.get(Question(c, o)) for o in outcomes] for c in characteristics
+        },
         anchors={question: f"question-{n}" for n, question in enumerate(audit.questions, 1)},
         pages={question: f"{question_prefix(question)}report.html" for question in audit.questions},
         funnels=funnels(audit),

@@ -81,6 +81,6 @@ def report_page(results: Results, versions: dict[str, str], figures: Path) -> st
         earlier=earlier,
         review=gallery.for_reviewer(),
         versions=versions,
-        inputs=results.audit.inputs,
+        inputs=results.audit.reading.inputs,
         shown=ROWS_SHOWN,
     )

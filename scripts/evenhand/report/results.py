@@ -1,6 +1,5 @@
 """The tables of a finished run, as the report reads them."""
 
-import json
 from functools import cached_property
 from pathlib import Path
 
@@ -10,8 +9,8 @@ from evenhand.config.loading import load_config
 from evenhand.core.labels import COMBINED, NOT_REPORTED
 from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.evidence.verdicts import HIGHER, LOWER, UNDETERMINED
-from evenhand.reading.record import CAUTION
-from evenhand.reading.study import FITTED
+from evenhand.reading.record import CAUTION, Reading
+from evenhand.reading.study import FITTED, Audit
 from evenhand.report.cards import readers_gaps
 from evenhand.report.sensitive import is_sensitive
 from evenhand.storage.layout import cycle_folder
@@ -57,12 +56,14 @@ class AuditResults(Tables):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.config = load_config(folder / "config.yaml")
-        self.questions = {question: Results(self, question) for question in self.config.questions}
-        self.has_overview = ONLY_QUESTION not in self.questions
+        self.has_overview = ONLY_QUESTION not in self.config.questions
+        self.unanswered = Audit(self.config, self.reading).unanswered if self.has_overview else {}
+        answered = (q for q in self.config.questions if q not in self.unanswered)
+        self.questions = {question: Results(self, question) for question in answered}
 
-    @property
-    def inputs(self) -> dict[str, str]:
-        return json.loads((self.folder / "reading.json").read_bytes())["inputs"]
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading.model_validate_json((self.folder / "reading.json").read_bytes())
 
     @cached_property
     def restricted(self) -> bool:

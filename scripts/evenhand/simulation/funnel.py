@@ -13,6 +13,7 @@ import numpy as np
 
 from evenhand.core.arrays import Array
 from evenhand.core.errors import InputError
+from evenhand.core.labels import END_TO_END
 from evenhand.core.questions import ONLY_QUESTION, Question
 from evenhand.simulation.design import Design
 from evenhand.simulation.generator import (
@@ -28,7 +29,7 @@ from evenhand.simulation.generator import (
 )
 from evenhand.simulation.names import Names
 
-STAGE_PART, END_TO_END = "stage part", "(end to end)"
+STAGE_PART = "stage part"
 
 
 @dataclass(frozen=True)
