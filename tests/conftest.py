@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from support import ROOT, Folder, evenhand
+from support import ROOT, TWO_BY_TWO, Folder, evenhand, funnel_text
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -59,3 +59,9 @@ def install(tmp_path):
         shutil.copytree(ROOT / name, install / name)
     shutil.copy(ROOT / "Snakefile", install)
     return install
+
+
+@pytest.fixture(scope="session")
+def several(once):
+    """Two characteristics through two stages."""
+    return once("several", lambda folder: evenhand("run", folder.write(funnel_text(), TWO_BY_TWO)))

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from contextlib import chdir
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,34 @@ NWO = make_counts(
 )
 
 
+TWO_BY_TWO = {
+    "stratum": "dept",
+    "characteristics": {
+        "gender": {"group": "gender", "reference": "men"},
+        "<i>home</i>": {"group": "home"},
+    },
+    "outcomes": {
+        "shortlisted": {
+            "outcome": "status",
+            "success": ["interview", "offer"],
+            "failure": "rejected",
+        },
+        "=offered": {"after": "shortlisted", "outcome": "status", "success": "offer"}
+        | {"failure": "interview", "words": {"success": "offered"}},
+    },
+}
+
+
+def funnel_text():
+    """Half are shortlisted, and 60% of those get an offer, but only 15% of the women in Music."""
+    lines = ["dept,gender,home,status"]
+    for cell in product(("Dance", "Drama", "Music"), ("men", "women"), ("near", "far")):
+        offers = 15 if cell[:2] == ("Music", "women") else 60
+        for status, n in (("rejected", 100), ("interview", 100 - offers), ("offer", offers)):
+            lines += [",".join([*cell, status])] * n
+    return "\n".join(lines)
+
+
 def run_fit(counts, model="pooled", effect="direct", seed=1, sampler=None, **priors):
     priors = getattr(Priors(), model).model_dump() | priors
     seed = derive_seed(seed, effect)
@@ -99,7 +128,9 @@ class Folder:
         return self
 
     def configure(self, **settings):
-        self.config.write_text(yaml.safe_dump(yaml.safe_load(self.config.read_text()) | settings))
+        self.config.write_text(
+            yaml.safe_dump(yaml.safe_load(self.config.read_text()) | settings, sort_keys=False)
+        )
 
     def study(self):
         [study] = self.audit().studies.values()

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from evenhand.estimates import estimands
 from evenhand.estimates.averages import headline_rows
+from evenhand.estimates.changes import direction
 from evenhand.estimates.estimands import Gap
 from evenhand.estimates.poststratification import poststratification_rows
 from evenhand.estimates.strata import judged_strata
@@ -163,3 +164,18 @@ def test_a_target_with_counts_by_group_gives_rates_successes_and_the_total():
     assert rows["next", "direct", "g1"]["mean"] == pytest.approx(-0.05, abs=1e-3)
     assert "mean" not in rows["gone", "direct", "g1"]
     assert "closed" in rows["gone", "direct", "g1"]["note"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        ((-0.2, 0.01), (-0.05, 0.01), "narrowing"),
+        ((-0.04, 0.01), (-0.3, 0.01), "widening"),
+        ((0.1, 0.01), (-0.1, 0.01), "reversed"),
+        ((0.14, 0.02), (-0.1, 0.09), "undetermined"),  # it moved, but may be as wide as before
+    ],
+)
+def test_a_change_is_told_by_what_it_did_to_the_gaps_size(before, after, said):
+    rng = np.random.default_rng(0)
+    before, after = (rng.normal(*gap, 4000) for gap in (before, after))
+    assert direction(before, after, {"sign": SUMMARISE.sign(after - before)}, SUMMARISE) == said

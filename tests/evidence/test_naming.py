@@ -1,14 +1,20 @@
 """Exact tests against SciPy, and the list of names against simulations with known gaps."""
 
+from itertools import product
+
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from statsmodels.stats.contingency_tables import StratifiedTable
 
 from evenhand.config.settings import Meaningful
+from evenhand.core.questions import Question
+from evenhand.evidence.audit import Asked, audit_names
 from evenhand.evidence.naming import name_strata, q_values
-from evenhand.evidence.own import own_evidence, weigh
+from evenhand.evidence.own import combined_p, own_evidence, weigh
 from evenhand.evidence.pattern import is_widespread, standing_out
 from support import make_counts
 
@@ -102,3 +108,49 @@ def test_strata_stand_out_from_a_shared_gap_on_either_side():
     [evidence] = simulated(rng, rates, 400)
     apart = standing_out(evidence, rng.normal(np.log(0.5), 0.03, 400), RULE, 0.1)
     assert list(apart) == ["lower", "higher"] + [""] * 28
+
+
+def test_tiny_gaps_do_not_make_two_large_ones_widespread():
+    counts = make_counts([[1500, 1490]] * 8 + [[1500, 900], [1500, 1000]], np.full((10, 2), 3000))
+    assert not is_widespread(own_evidence(counts, 1, 0), "lower", RULE)
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 4), min_size=1, max_size=4))
+def test_the_test_over_strata_sums_every_table_with_those_margins(tables):
+    y = np.array(tables)[:, :2]
+    n = y + np.array(tables)[:, 2:]
+    evidence = weigh(y, n)
+    if not evidence.margins.variance.any():
+        assert np.isnan(combined_p(evidence))
+        return
+    nulls = [stats.hypergeom(m.sum(), k.sum(), m[0]) for k, m in zip(y, n, strict=True) if m.any()]
+    chances = [null.pmf(range(7)) for null in nulls]
+    below = sum(
+        np.prod([own[k] for own, k in zip(chances, ks, strict=True)])
+        * (1 + np.sign(y[:, 0].sum() - sum(ks)))
+        for ks in product(*map(np.flatnonzero, chances))
+    )
+    assert combined_p(evidence) == pytest.approx(min(below, 2 - below))
+
+
+def test_the_test_over_many_strata_is_mantel_and_haenszels():
+    [evidence] = simulated(np.random.default_rng(4), np.tile([0.5, 0.48], (30, 1)), 200)
+    y = np.c_[evidence.successes, evidence.margins.total - evidence.successes].T
+    published = StratifiedTable(np.stack([y, 200 - y], axis=1)).test_null_odds().pvalue
+    assert combined_p(evidence) == pytest.approx(published)
+
+
+def test_thirty_fair_questions_seldom_accuse_and_an_unfair_one_is_still_found():
+    rng, trials = np.random.default_rng(5), np.full((8, 2), 150)
+
+    def accused(last_rates):
+        rates = [np.full((8, 2), 0.4)] * 29 + [last_rates]
+        asked = [
+            Asked(Question("c", f"o{q}"), make_counts(rng.binomial(trials, own), trials), "g0")
+            for q, own in enumerate(rates)
+        ]
+        names = pd.concat(audit_names(asked, RULE, 0.1))
+        return set(names.outcome[names.named != ""])
+
+    assert sum(bool(accused(np.full((8, 2), 0.4))) for _ in range(40)) <= 7
+    assert all("o29" in accused(np.tile([0.4, 0.28], (8, 1))) for _ in range(5))

@@ -108,3 +108,17 @@ def test_search_finds_strata_beyond_the_first_rows(visit, awkward):
     )
     assert cells[:4] == ["Dept 7", "$x_1$", "19/60", "19/60"]
     assert number(cells[4]) == pytest.approx(100 * expected, abs=0.0501)
+
+
+def test_the_overview_leads_to_each_question_and_fits_a_phone(visit, several):
+    page = visit(several.results / "report.html")
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.locator("#overview th[scope=row]").all_inner_texts() == ["gender", "<i>home</i>"]
+    assert page.locator("#overview .worse").all_inner_texts() == ["Lower for women"]
+    women = page.locator(".funnel tr[data-group=women] b").all_inner_texts()
+    assert women == ["50.0%", "22.5%"]
+    page.get_by_text("Its full report").first.click()
+    assert "points lower for women" in page.inner_text("h1")
+    page.click(".kicker a")
+    assert page.inner_text("h1").startswith("Of 4 questions")

@@ -134,3 +134,11 @@ def test_a_few_people_in_many_rows_get_no_verdict(folder):
         assert set(folder.table(table).verdict) == {""}
     assert set(folder.table("strata").named) == {""}
     assert set(folder.table("small_samples").verdict) == {"", "undetermined"}
+
+
+def test_a_split_that_the_model_cannot_settle_is_called_unclear(folder):
+    fair = {f"Unit {d}": [(300, 500), (150, 250)] for d in range(5)}
+    said = audit(folder, fair | {"Nursing": [(12, 20), (270, 900)]})
+    assert "How much of it arises within departments is unclear." in said
+    assert "The observed rates alone put −12.6 points there." in said
+    assert "comes from where people apply" not in said

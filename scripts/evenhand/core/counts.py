@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from evenhand.core.arrays import Array
 from evenhand.core.labels import natural
@@ -13,13 +13,25 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FEWEST_PEOPLE = 10
+FURTHER_FACTORS = ("parent",)  # the columns of a table of counts that label a row, with `stratum`
+
+
+def _levels(labels: list[tuple[str, ...]]) -> tuple[list[tuple[str, ...]], Array]:
+    """The different labels in their natural order, and each given one's place among them."""
+    levels = sorted(set(labels), key=lambda own: [natural(label) for label in own])
+    places = {level: place for place, level in enumerate(levels)}
+    return levels, np.array([places[own] for own in labels], int)
 
 
 class Counts(BaseModel):
-    """Successes and trials by stratum and group. Without strata, the one stratum is ''."""
+    """Successes and trials, row × group. A row is one combination of the named factors.
+
+    Every row has a stratum, which is '' where there are none, and may have further factors.
+    """
 
     cycle: str
     strata: list[str]
+    factors: dict[str, list[str]] = Field({}, exclude_if=lambda further: not further)
     groups: list[str]
     successes: list[list[int]] | None  # None while decisions are pending
     trials: list[list[int]]
@@ -75,17 +87,35 @@ class Counts(BaseModel):
         heads, rows = self.group_heads[[g, r]], self.n.sum(0)[[g, r]]
         return bool(((heads < rows) & (heads < FEWEST_PEOPLE)).any())
 
-    def overall(self) -> "Counts":
-        """The same people, with strata ignored."""
+    @property
+    def labels(self) -> dict[str, list[str]]:
+        """Each row's, by factor."""
+        return {"stratum": self.strata, **self.factors}
+
+    def by(self, factor: str | None = None) -> "Counts":
+        """The same people, with the levels of one factor as their strata, or with no strata."""
+        labels = self.labels[factor] if factor else [""] * len(self.strata)
+        levels, rows = _levels([(label,) for label in labels])
+
+        def gather(cells: Array, how: np.ufunc = np.add) -> list[list[int]]:
+            matrix = np.zeros((len(levels), len(self.groups)), np.int64)
+            how.at(matrix, rows, cells)
+            return matrix.tolist()
+
+        # Rows may share people, so the largest stands in where their number is not known.
+        persons = gather(self.heads, np.maximum) if len(levels) > 1 else [self.group_heads.tolist()]
         return Counts(
             cycle=self.cycle,
-            strata=[""],
+            strata=[label for (label,) in levels],
             groups=self.groups,
-            successes=None if self.successes is None else [self.y.sum(0).tolist()],
-            trials=[self.n.sum(0).tolist()],
-            persons=None if self.group_persons is None else [self.group_persons],
+            successes=None if self.successes is None else gather(self.y),
+            trials=gather(self.n),
+            persons=None if self.persons is None else persons,
             group_persons=self.group_persons,
         )
+
+    def overall(self) -> "Counts":
+        return self.by()
 
     def layout(self, cells: int) -> "Counts":
         """Its largest strata, to about this many cells, with no outcomes."""
@@ -107,7 +137,7 @@ class Counts(BaseModel):
         table = pd.DataFrame(
             {
                 "cycle": self.cycle,
-                "stratum": np.array(self.strata, dtype=object)[d],
+                **{name: np.array(own, dtype=object)[d] for name, own in self.labels.items()},
                 "group": np.array(self.groups, dtype=object)[g],
                 "successes": pd.array(
                     [None] * len(d) if self.successes is None else self.y[d, g], dtype="Int64"
@@ -122,15 +152,19 @@ class Counts(BaseModel):
     @classmethod
     def from_table(cls, table: "pd.DataFrame") -> Self:
         """Add up one cycle's rows, in an order that depends on the labels alone."""
-        strata, groups = (sorted(set(table[by]), key=natural) for by in ("stratum", "group"))
-        cells = tuple(
-            table[by].map({label: i for i, label in enumerate(labels)}).to_numpy(int)
-            for by, labels in (("stratum", strata), ("group", groups))
+        named = [
+            "stratum",
+            *(name for name in FURTHER_FACTORS if name in table and any(table[name])),
+        ]
+        (levels, rows), (groups, columns) = (
+            _levels(list(zip(*(table[name].tolist() for name in own), strict=True)))
+            for own in (named, ["group"])
         )
+        labels = dict(zip(named, map(list, zip(*levels, strict=True)), strict=True))
 
         def gather(column: str, how: np.ufunc) -> Array:
-            matrix = np.zeros((len(strata), len(groups)), dtype=np.int64)
-            how.at(matrix, cells, table[column].to_numpy(np.int64))
+            matrix = np.zeros((len(levels), len(groups)), dtype=np.int64)
+            how.at(matrix, (rows, columns), table[column].to_numpy(np.int64))
             return matrix
 
         def filled(column: str) -> bool:
@@ -140,8 +174,9 @@ class Counts(BaseModel):
         known = filled("persons")
         return cls(
             cycle=table["cycle"].iloc[0],
-            strata=strata,
-            groups=groups,
+            strata=labels.pop("stratum"),
+            factors=labels,
+            groups=[group for (group,) in groups],
             successes=gather("successes", np.add).tolist() if filled("successes") else None,
             trials=gather("trials", np.add).tolist(),
             persons=gather("persons", np.maximum).tolist() if known else None,

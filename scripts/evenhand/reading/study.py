@@ -200,6 +200,7 @@ def _combine(cycles: list[Counts], newcomers: Newcomers) -> Counts:
         or sum(c.n.sum() for c in cycles) > limits.MAX_TRIALS
     ):
         raise InputError("Together, the cycles in `combine` are past the limits. Combine fewer.")
+    parents = [stratum for counts in cycles for stratum in counts.strata]
     order = sorted(range(len(strata)), key=lambda d: natural(strata[d]))
 
     def stack(matrix: str) -> list[list[int]]:
@@ -210,6 +211,7 @@ def _combine(cycles: list[Counts], newcomers: Newcomers) -> Counts:
     return Counts(
         cycle=COMBINED,
         strata=[strata[d] for d in order],
+        factors={"parent": [parents[d] for d in order]},
         groups=groups,
         successes=stack("y"),
         trials=stack("n"),

@@ -61,6 +61,9 @@ def _standing(results: Results) -> Standing:
     label = f"{worst.way.capitalize()} for "
     if len(alike := averages[averages.sign.map(way_of) == worst.way]):
         label += phrases.listed(list(alike.group.unique()), 3)
+        parts = results.rows("decomposition").merge(alike[["group"]].drop_duplicates())
+        if set(parts.part[parts.sign != ""]) == {"choice"} and strata.empty:
+            label += f", through {results.words.sorting}"
     else:
         own, words = strata[strata.named == worst.way], results.words
         places = phrases.counted(own.stratum.nunique(), words.stratum, words.strata)

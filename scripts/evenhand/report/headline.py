@@ -11,6 +11,7 @@ from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE, UNDETERMINED, 
 from evenhand.report.cards import Voice
 
 NAMES = 3  # groups, and strata for each, before "and 5 more"
+MUCH = 0.25  # of a gap
 
 
 def _one_group(voice: Voice, row: Any, first: bool) -> str:
@@ -72,6 +73,19 @@ def _average(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
     return _one_group(voice, next(rows.itertuples()), first)
 
 
+def _sorting(voice: Voice, total: pd.DataFrame, choice: pd.DataFrame) -> list[str]:
+    """Where choice clearly makes much of an overall gap."""
+    both = choice.merge(total, on="group", suffixes=("", "_total"))
+    alike = both.sign.isin([LOWER, HIGHER]) & (both.sign == both.sign_total.map(way_of))
+    both = both[alike & (both["mean"].abs() >= MUCH * both.mean_total.abs())]
+    sizes = [
+        voice.size(gap) + (f" for {group}" if len(total) > 1 else "")
+        for group, gap in zip(both.group, both["mean"], strict=True)
+    ]
+    part = f"The part of the overall gap that comes from {voice.words.sorting}"
+    return [f"{part} is {phrases.listed(sizes)}."] if sizes else []
+
+
 def widespread_ways(gaps: pd.DataFrame) -> dict[str, str]:
     """The groups whose gap is widespread, and its way."""
     rows = gaps[gaps.widespread.fillna(False).astype(bool)] if "widespread" in gaps else gaps[:0]
@@ -104,7 +118,8 @@ def _where(voice: Voice, named: pd.DataFrame, alone: bool) -> str:
         clauses.append(clause + "".join(f", and {way} in {where}" for way, where in others))
     if more := len(groups[NAMES:]):
         clauses.append(f"{phrases.counted(more, 'more group has', 'more groups have')} such a gap")
-    return phrases.sentence(f"{voice.share} is {'; '.join(clauses)}")
+    opening = "" if alone else f"judging each {voice.words.stratum} by its own counts, "
+    return phrases.sentence(f"{opening}{voice.share} is {'; '.join(clauses)}")
 
 
 def headline(voice: Voice, gaps: pd.DataFrame, strata: pd.DataFrame) -> list[str]:
@@ -114,17 +129,7 @@ def headline(voice: Voice, gaps: pd.DataFrame, strata: pd.DataFrame) -> list[str
     if len(within):
         opening = f"Within the same {voice.words.strata}, on average"
         lines.append(f"{opening}, {_average(voice, within, not lines)}.")
-    sorted_by = gaps[gaps.estimand == "choice"].merge(
-        total[["group", "sign"]], on=["group", "sign"]
-    )
-    sorted_by = sorted_by[sorted_by.sign.isin([LOWER, HIGHER]) & (sorted_by.verdict != NEGLIGIBLE)]
-    if len(sorted_by):
-        each = zip(sorted_by.group, sorted_by["mean"], strict=True)
-        several = gaps.group.nunique() > 1
-        sizes = [
-            f"{voice.points(gap)} points" + (f" for {g}" if several else "") for g, gap in each
-        ]
-        lines.append(f"The part that comes from {voice.words.sorting} is {phrases.listed(sizes)}.")
+    lines += _sorting(voice, total, gaps[gaps.estimand == "choice"])
     if widespread := widespread_ways(gaps):
         whose = f" for {phrases.listed(list(widespread))}" if gaps.group.nunique() > 1 else ""
         lines.append(f"The gap{whose} is widespread, not the work of a few {voice.words.strata}.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.optimize import brentq
 
 from evenhand.checks.confounding import rate_with_merit
 from evenhand.core.arrays import Array, logit
@@ -27,11 +28,9 @@ class Simulated:
 
 def shift_for_gap(rates: Callable[[float], Array], weights: Array, target: float) -> float:
     """The shift in log-odds at which the weighted mean of `rates(shift)` is `target`."""
-    low, high = -WIDEST_SHIFT, WIDEST_SHIFT
-    for _ in range(45):
-        middle = (low + high) / 2
-        low, high = (middle, high) if weights @ rates(middle) < target else (low, middle)
-    return (low + high) / 2
+    ends = -WIDEST_SHIFT, WIDEST_SHIFT
+    reached = np.clip(target, *(weights @ rates(end) for end in ends))
+    return brentq(lambda shift: weights @ rates(shift) - reached, *ends)
 
 
 def draw_ease(design: Design, rng: np.random.Generator) -> Array:

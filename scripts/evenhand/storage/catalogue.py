@@ -138,7 +138,7 @@ TABLES = {
     "counts": _table(
         "read",
         "The counts as they were fitted.",
-        "cycle stratum group successes trials persons group_persons",
+        "cycle stratum group successes trials persons group_persons parent",
     ),
     "cycles": _table(
         "read",

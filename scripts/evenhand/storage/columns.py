@@ -34,6 +34,7 @@ _COLUMNS = {
     "estimand": (TEXT, "Estimand", "What is estimated."),
     "part": (TEXT, "Part", "choice (where people apply) or within (in the same strata)."),
     "stratum": (TEXT, "Stratum", "The stratum; empty for all of them together."),
+    "parent": (TEXT, "Parent", "In a combined cycle, the stratum whose year this is."),
     "group": (TEXT, "Group", "The group."),
     "reference": (TEXT, "Reference", "The group that it is compared with."),
     "population": (TEXT, "Population", "Whose weights: group_mix, reference_mix or a target."),

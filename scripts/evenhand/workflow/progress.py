@@ -44,6 +44,7 @@ def _follow_all(session: Session, terminal: TextIO, over: threading.Event) -> No
 @contextmanager
 def progress(session: Session, terminal: TextIO) -> Iterator[None]:
     over = threading.Event()
+    session.settled.clear()
     thread = threading.Thread(target=_follow_all, args=[session, terminal, over], daemon=True)
     thread.start()
     try:

@@ -21,7 +21,7 @@ from evenhand.workflow.plan import SAVED_PLAN, Plan, read_audit
 from evenhand.workflow.previous import set_aside_stale
 from evenhand.workflow.provenance import Software
 from evenhand.workflow.receipts import RECEIPTS
-from evenhand.workflow.steps import Steps, step_name
+from evenhand.workflow.steps import Step, Steps, step_name
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Session:
 
     def settle(self, rules: list[Any], final_files: Callable[[], list[str]]) -> None:
         """Give every job its recipe, and set aside what is stale for Snakemake to build."""
-        if not self.settled.is_set():
+        if not self.steps:
             self.steps = Steps(rules, final_files())
             if self.recalled and not calibration_request.still_holds(self.steps):
                 self.plan.replicates = 0
@@ -63,7 +63,8 @@ class Session:
             except OSError as error:
                 self.failure = error
                 raise
-            self.settled.set()
+        self.to_do = {name for name, step in self.steps.items() if self._takes_time(step)}
+        self.settled.set()
         for rule in rules:  # so that a dry run, which sets nothing aside, sees the same changes
             if rule.output:
                 rule.set_params(recipe=self._recipe_of(rule.name))
@@ -80,7 +81,8 @@ class Session:
         shutil.rmtree(FAILURES, ignore_errors=True)
         RECEIPTS.mkdir(parents=True, exist_ok=True)
         write_atomically(SAVED_PLAN, self.plan.model_dump_json())
-        self.to_do = self.steps.keys() - {path.name for path in RECEIPTS.iterdir()}
-        toolchain = self.plan.software.toolchain
-        compiled = (s for s in self.steps.of("program") if toolchain.built(**s.wildcards).exists())
-        self.to_do -= {step.name for step in compiled}
+
+    def _takes_time(self, step: Step) -> bool:
+        if step.rule == "program":
+            return not self.plan.software.toolchain.built(step.wildcards["program"]).exists()
+        return not (RECEIPTS / step.name).exists()

@@ -1,0 +1,65 @@
+"""Stages' parts, and names over a whole audit, on simulated data with known effects.
+
+Usage: audits.py [DATA SETS]    Prints two tables in docs/calibration.md.
+"""
+
+import os
+import sys
+from typing import Any
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+import pandas as pd
+
+from evenhand.config.settings import Meaningful, Priors, Sampler
+from evenhand.estimates.stages import Stage, stage_rows
+from evenhand.estimates.summary import Summariser
+from evenhand.evidence.audit import Asked, audit_names
+from evenhand.fitting.draws import Rates
+from evenhand.fitting.fit import fit
+from evenhand.fitting.toolchain import ensure_toolchain
+from evenhand.models import FAMILIES
+from evenhand.simulation.design import Design
+from evenhand.simulation.funnel import simulate_audit
+
+ONE_UNFAIR = Design(strata=12, size=250, rate=0.5, stages=3, unfair_stage=2)
+ALL_FAIR = Design(strata=12, size=400, rate=0.6, sorting=0, stages=5, characteristics=6)
+
+
+def parts(seed: int) -> pd.DataFrame:
+    simulation = simulate_audit(ONE_UNFAIR.model_copy(update={"seed": seed}))
+    priors, stages = FAMILIES["pooled"].programs["total"].own_priors(Priors().pooled), []
+    for question, [cycle] in simulation.questions.items():
+        # One seed for all the stages, as in a run.
+        result = fit(cycle.counts, "pooled", "total", priors, Sampler(), seed, ensure_toolchain())
+        rates = Rates.from_log_odds(result.posterior["log_odds"]).p[:, 0]
+        stages.append(Stage(question.outcome, cycle.counts, rates))
+    reference = stages[0].counts.groups[0]
+    rows = stage_rows(stages, "pooled", reference, Summariser(0.9, Meaningful()), seed)
+    truth = {row["outcome"]: row["value"] for row in simulation.parts}
+    return pd.DataFrame(rows).assign(truth=lambda own: own.stage.map(truth))
+
+
+def accusations(seed: int) -> dict[str, Any]:
+    """How many questions name anything: as one audit, and as so many folders."""
+    simulation = simulate_audit(ALL_FAIR.model_copy(update={"seed": seed}))
+    asked = [Asked(q, c.counts, c.counts.groups[0]) for q, [c] in simulation.questions.items()]
+
+    def accused(lists: list[list[Asked]]) -> int:
+        names = pd.concat(rows for own in lists for rows in audit_names(own, Meaningful(), 0.1))
+        return len(names[names.named != ""].drop_duplicates(["characteristic", "outcome"]))
+
+    return {"one audit": accused([asked]), "30 folders": accused([[one] for one in asked])}
+
+
+if __name__ == "__main__":
+    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 200)
+    for stage, own in pd.concat(map(parts, seeds)).groupby("stage", sort=False):
+        error, covered = 100 * (own["mean"] - own.truth), own.truth.between(own.lower, own.upper)
+        print(
+            f"| {stage} | {100 * own.truth.mean():+.1f} | {error.mean():+.2f} ± {error.sem():.2f}"
+            f" | {covered.mean():.0%} |",
+            flush=True,
+        )
+    for how, accused in pd.DataFrame(map(accusations, seeds)).items():
+        print(f"| {how} | {accused.mean():.2f} | {(accused > 0).mean():.0%} |")

@@ -1,0 +1,89 @@
+"""An audit of several questions, from the file to the overview."""
+
+import shutil
+
+import openpyxl
+import pytest
+
+from support import TWO_BY_TWO, evenhand, funnel_text
+
+
+@pytest.fixture
+def audit_copy(several, folder):
+    shutil.copytree(several.path, folder.path)
+    return folder
+
+
+def test_every_table_says_which_question_a_row_is_of(several):
+    for name, data in several.files("tables/*").items():
+        assert data.partition(b"\n")[0].endswith(b",characteristic,outcome"), name
+    rows = several.table("diagnostics")
+    assert len(rows.drop_duplicates(["characteristic", "outcome", "effect"])) == len(rows) == 8
+    book = openpyxl.load_workbook(several.results / "summary.xlsx")
+    assert "Characteristic" in [cell.value for cell in book["Stages"][1]]
+    assert "Of 4 questions, 1 shows a gap" in book["Findings"]["A3"].value
+
+
+def test_the_unfair_stage_and_department_are_found(several):
+    parts = several.table("stages").query("characteristic == 'gender'").set_index("stage")
+    # Half pass the first stage. At the second, men's rate is 60% and women's (60 + 60 + 15) / 3.
+    assert list(parts["mean"]) == pytest.approx([0, -0.075, -0.075], abs=0.003)
+    assert parts["mean"].iloc[:2].sum() == pytest.approx(parts["mean"].iloc[2], abs=1e-6)
+    assert parts.people["=offered"] == pytest.approx(-90, abs=4)
+    assert list(parts.named) == ["", "lower", "lower"]
+    named = several.table("strata").query("named != ''")
+    assert named[["characteristic", "outcome", "stratum"]].to_numpy().tolist() == [
+        ["gender", "=offered", "Music"]
+    ]
+    said = " ".join((several.results / "findings.txt").read_text().split())
+    assert said.startswith(
+        "Of 4 questions, 1 shows a gap: the share offered, which is lower for women."
+    )
+    assert "The group falls behind at “=offered” (−7." in said
+    assert "a harsh first stage can make a later one look kind" in said
+
+
+def test_a_question_has_the_estimates_that_it_would_have_alone(several, folder):
+    alone = {"group": "gender", "stratum": "dept", "outcome": "status"}
+    alone |= {"success": "offer", "failure": "interview", "ignore": "rejected"}
+    folder.write(funnel_text(), alone, reference="men").tables()
+    own = several.files("questions/gender/offered*/cycles/**/*")
+    own = {name.split("/", 3)[3]: data for name, data in own.items() if "stages" not in name}
+    assert own == folder.files("cycles/**/*")
+    assert len(own) > 20
+
+
+def test_adding_a_question_refits_no_other(audit_copy):
+    before = audit_copy.stamps()
+    outcomes = TWO_BY_TWO["outcomes"] | {"straight": TWO_BY_TWO["outcomes"]["shortlisted"]}
+    audit_copy.configure(data={"path": "data.csv", **TWO_BY_TWO, "outcomes": outcomes})
+    audit_copy.tables()
+    remade = audit_copy.remade_since(before, "questions/**/*")
+    assert {name.split("/")[2] for name in remade} == {"straight"}
+
+
+def test_verify_recomputes_every_question(audit_copy):
+    assert "follow from their own" in evenhand("verify", audit_copy, "--rerun")
+
+
+def test_luck_is_not_reported_and_a_stage_without_a_group_stops_nothing(folder):
+    """One gap of six has p = 0.06. No woman is shortlisted, so the offer has no answer."""
+    header = "gender,n,shortlisted,offered,a,b,c,d,e,f\n"
+    rows = "men,400,200,100,200,200,200,200,200,200\nwomen,400,0,0,200,200,200,200,200,173\n"
+    outcomes = {name: {"successes": name, "trials": "n"} for name in ["shortlisted", *"abcdef"]}
+    outcomes["offered"] = {"after": "shortlisted", "successes": "offered"}
+    folder.write(header + rows, {"group": "gender", "outcomes": outcomes}, reference="men")
+    evenhand("run", folder, "--", "results/findings.txt")
+    said = " ".join((folder.results / "findings.txt").read_text().split())
+    assert folder.table("contrasts").sign.iloc[-1] == "probably lower"
+    assert said.startswith("Of 7 questions, 1 shows a gap: the share shortlisted")
+    assert "e by gender; f by gender." in said
+    assert "There is no answer for offered by gender: only the reference group." in said
+
+
+def test_calibrate_covers_every_question(folder):
+    outcomes = {name: {"successes": name, "trials": "n"} for name in "ab"}
+    folder.write("g,n,a,b\nx,400,200,40\ny,300,150,30\n", {"group": "g", "outcomes": outcomes})
+    evenhand("calibrate", folder, "--replicates", 1, "--", "tables")
+    assert list(folder.table("calibration").outcome) == ["a", "b"]
+    assert "For b by g: y: with no true gap" in (folder.results / "findings.txt").read_text()
