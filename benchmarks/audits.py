@@ -11,7 +11,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import pandas as pd
 
-from evenhand.config.settings import Meaningful, Priors, Sampler
+from evenhand.config.settings import Meaningful, Sampler
 from evenhand.estimates.stages import Stage, stage_rows
 from evenhand.estimates.summary import Summariser
 from evenhand.evidence.audit import Asked, audit_names
@@ -28,7 +28,10 @@ ALL_FAIR = Design(strata=12, size=400, rate=0.6, sorting=0, stages=5, characteri
 
 def parts(seed: int) -> pd.DataFrame:
     simulation = simulate_audit(ONE_UNFAIR.model_copy(update={"seed": seed}))
-    priors, stages = FAMILIES["pooled"].programs["total"].own_priors(Priors().pooled), []
+    priors, stages = (
+        FAMILIES["pooled"].programs["total"].own_priors(FAMILIES["pooled"].priors()),
+        [],
+    )
     for question, [cycle] in simulation.questions.items():
         # One seed for all the stages, as in a run.
         result = fit(cycle.counts, "pooled", "total", priors, Sampler(), seed, ensure_toolchain())

@@ -66,7 +66,7 @@ def test_people_survive_the_table_and_older_files_load(folder, tmp_path):
     older = Counts.from_table(read_table(file))
     assert (older.persons, older.heads.tolist(), older.group_heads[0]) == (None, [[4], [5]], 9)
     write_table(older.table(), file)
-    assert file.read_text().splitlines()[1] == "all,A,f,1,4,,"
+    assert file.read_text().splitlines()[1] == "all,A,f,1,4,,,"
     reading = Reading.model_validate_json(
         '{"cycles":[{"cycle":"all","strata":["A"],"groups":["f"],"successes":[[1]],"trials":[[4]]}],'
         '"populations":{},"ledger":[{"file":"x","entry":"read","detail":"","rows":1}],'

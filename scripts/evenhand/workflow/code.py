@@ -5,6 +5,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from evenhand import __version__
 from evenhand.storage.files import digest, file_digest
 from evenhand.storage.layout import PACKAGE
 
@@ -65,4 +66,4 @@ def code_digest(*modules: str) -> str:
     imported = {name for file in files if file.suffix == ".py" for name in imports_of(file)[1]}
     libraries = [*BENEATH, *(name for name in BY_IMPORT if name.replace("-", "_") in imported)]
     sources = {file.relative_to(PACKAGE).as_posix(): _digest(file) for file in files}
-    return digest(sources, [library_version(name) for name in libraries])
+    return digest(__version__, sources, [library_version(name) for name in libraries])
