@@ -6,6 +6,7 @@ import pandas as pd
 
 from evenhand.core import phrases
 from evenhand.core.labels import NOT_REPORTED
+from evenhand.core.questions import Question
 from evenhand.evidence.verdicts import HIGHER, LOWER, NEGLIGIBLE, unfavourable, way_of
 from evenhand.report.results import AuditResults, Results
 from evenhand.report.story import Story
@@ -60,15 +61,16 @@ def _standing(results: Results) -> Standing:
     worst = found.sort_values(["harm", "past", "affected"], kind="stable").iloc[-1]
     label = f"{worst.way.capitalize()} for "
     if len(alike := averages[averages.sign.map(way_of) == worst.way]):
-        label += phrases.listed(list(alike.group.unique()), 3)
+        label += phrases.listed(list(alike.group.unique()), 3, "more groups")
         parts = results.rows("decomposition").merge(alike[["group"]].drop_duplicates())
         if set(parts.part[parts.sign != ""]) == {"choice"} and strata.empty:
             label += f", through {results.words.sorting}"
     else:
         own, words = strata[strata.named == worst.way], results.words
         places = phrases.counted(own.stratum.nunique(), words.stratum, words.strata)
-        label += f"{phrases.listed(list(own.group.unique()), 3)} in {places}"
-    concern = bool(worst.harm), bool(worst.past), float(worst.affected)
+        label += f"{phrases.listed(list(own.group.unique()), 3, 'more groups')} in {places}"
+    affected = found[found.way == worst.way].groupby("group").affected.max().sum()
+    concern = bool(worst.harm), bool(worst.past), float(affected)
     return Standing(story, label, story.tone(worst.way), concern)
 
 
@@ -103,18 +105,25 @@ class Attention:
     @property
     def notices(self) -> list[str]:
         """Each notice once, with the questions that it is about unless it is about all."""
-        about: dict[str, list[str]] = {}
-        for standing in self.standings.values():
-            for line in dict.fromkeys(standing.story.notices()):
-                about.setdefault(line, []).append(standing.title)
+        about: dict[str, list[Question]] = {}
+        for question, standing in self.standings.items():
+            for line in dict.fromkeys(standing.story.notices(latest_only=True)):
+                about.setdefault(line, []).append(question)
         unanswered = [
             f"There is no answer for {outcome} by {characteristic}: {why}."
             for (characteristic, outcome), why in self.unanswered.items()
         ]
-        return unanswered + [
-            line if len(titles) == len(self.standings) else f"For {'; '.join(titles)}: {line}"
-            for line, titles in about.items()
-        ]
+        return unanswered + [self._scope(questions) + line for line, questions in about.items()]
+
+    def _scope(self, questions: list[Question]) -> str:
+        """The shortest way to say which questions these are."""
+        if len(questions) == len(self.standings):
+            return ""
+        for half in (0, 1):
+            names = list(dict.fromkeys(question[half] for question in questions))
+            if questions == [question for question in self.standings if question[half] in names]:
+                return f"For {phrases.listed(names, len(names))}: "
+        return f"For {'; '.join(f'{outcome} by {by}' for by, outcome in questions)}: "
 
     @property
     def limits(self) -> list[str]:

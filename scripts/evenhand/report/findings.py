@@ -10,6 +10,7 @@ from evenhand.report.results import AuditResults, Results
 from evenhand.report.story import Story
 
 GROUPS_SHOWN = QUESTIONS_SHOWN = 8
+FUNNELS_SHOWN = 3  # groups, for each characteristic
 
 
 def _one_question(results: Results) -> list[str]:
@@ -48,7 +49,9 @@ def _overview(audit: AuditResults) -> list[str]:
         if sentences := funnel.sentences():
             title = f"At which stage, by {funnel.characteristic} ({' → '.join(funnel.stages)})"
             title += f", {funnel.cycle}:" if audit["cycles"].cycle.nunique() > 1 else ":"
-            lines += ["", title, *(f"- {line}" for line in sentences)]
+            lines += ["", title, *(f"- {line}" for line in sentences[:FUNNELS_SHOWN])]
+            if more_groups := len(sentences[FUNNELS_SHOWN:]):
+                lines.append(f"- The report has the same for {more_groups} more.")
     for label in dict.fromkeys(standing.label for standing in attention.rest):
         titles = [standing.title for standing in attention.rest if standing.label == label]
         lines += ["", f"{label}: {'; '.join(titles)}."]

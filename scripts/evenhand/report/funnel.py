@@ -45,9 +45,10 @@ class Funnel:
         return f"“{row.stage}” ({self.voice.estimate(row)} points, {people})"
 
     def sentences(self) -> list[str]:
-        """One for each group that has a gap at some stage, or from end to end."""
+        """One for each group that has a gap at some stage, or from end to end; the worst first."""
         voice, lines = self.voice, []
-        for group, own in self.parts[self.parts.group != NOT_REPORTED].groupby("group", sort=False):
+        groups = self.parts[self.parts.group != NOT_REPORTED].groupby("group", sort=False)
+        for group, own in sorted(groups, key=lambda each: each[1].people.iloc[-1]):
             *stages, whole = rows = list(own.itertuples())
             if not any(row.sign for row in rows):
                 continue

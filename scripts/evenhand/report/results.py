@@ -119,9 +119,11 @@ class Results(Tables):
     def latest(self) -> str:
         return self.fitted[-1]
 
-    @property
-    def cautions(self) -> list[str]:
-        return list(self["ledger"].detail[self["ledger"].entry == CAUTION])
+    def cautions(self, cycle: str | None = None) -> list[str]:
+        """Those that bear on one cycle, or on any."""
+        ledger = self.audit.reading.of(self.question).ledger
+        own = (entry for entry in ledger if cycle is None or entry.cycle in ("", cycle))
+        return [entry.detail for entry in own if entry.entry == CAUTION]
 
     def gaps(self, cycle: str | None, group: str | None = None) -> pd.DataFrame:
         tables = (

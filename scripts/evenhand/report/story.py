@@ -166,7 +166,7 @@ class Story(Voice):
             )
         return lines
 
-    def notices(self) -> list[str]:
+    def notices(self, latest_only: bool = False) -> list[str]:
         """Cycles that were not fitted, and the ledger's cautions."""
         lines, results, cycles = [], self.results, self.results["cycles"]
         for cycle in cycles[cycles.status != FITTED].itertuples():
@@ -188,7 +188,7 @@ class Story(Voice):
                         " groups, have no forecast."
                     )
             lines.append(line)
-        return lines + results.cautions
+        return lines + results.cautions(results.latest if latest_only else None)
 
     def calibration(self) -> list[str]:
         lines = []
