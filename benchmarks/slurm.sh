@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Run a multi-cycle audit through a real single-node Slurm, and compare it with a local run.
+# Run an audit of two cycles and two stages through a real single-node Slurm, and compare it with a local run.
 # Needs root, and Debian's slurmctld, slurmd, slurm-client and iproute2. The daemons run without
 # authentication, so they live in namespaces of their own and end with this script.
 set -euo pipefail
@@ -49,7 +49,7 @@ slurmd -D >"$work/slurmd.log" 2>&1 &
 for _ in $(seq 30); do [ "$(sinfo -h -o %t 2>/dev/null)" = idle ] && break || sleep 1; done
 
 for folder in local cluster; do
-  evenhand simulate "$work/$folder" --cycles 3 --strata 80 --shares 3 2 1 --counts >/dev/null
+  evenhand simulate "$work/$folder" --cycles 2 --stages 2 --strata 70 --shares 3 2 1 --counts >/dev/null
 done
 evenhand run "$work/local" >/dev/null
 # This Slurm keeps no accounts, so sacct would never report a job.

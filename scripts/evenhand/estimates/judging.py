@@ -14,6 +14,7 @@ from evenhand.models import FAMILIES
 NO_OVERLAP = "No verdict: the group and the reference share none of these strata."
 PULLED = "No verdict: the {model} priors move this average over a point from the raw rates."
 FEW_PEOPLE = f"No verdict: one group's rows come from fewer than {FEWEST_PEOPLE} different people."
+REPEATS = "The same people recur, so the verdict allows for a wider range than the one shown."
 NOT_BORNE_OUT = "The observed counts do not bear out the model's verdict, so it is left open."
 
 
@@ -42,4 +43,6 @@ def judged_average(
     said = observed.support(row["verdict"], summarise.meaningful).item()
     sign = observed.support_sign(summarise.sign(draws.gap, repeats)).item()
     note = NOT_BORNE_OUT if said != row["verdict"] else ""
+    if repeats > 1 and summarise.judge(draws)["verdict"] != row["verdict"]:
+        note = REPEATS
     return row | {"verdict": said, "sign": sign, "note": note}
