@@ -1,7 +1,8 @@
 # Evenhand's pipeline: data files -> counts -> draws -> gate -> estimates -> tables -> report.
 #
 # Each rule names the files and settings that it reads, and in `params.calls` its function, which
-# gets the other params as arguments. Content decides what reruns: see docs/development.md.
+# gets the other params as arguments. A job reruns when its params, its function's code or a job
+# before it has changed, or when an output is missing or edited. No file's time counts.
 
 
 include: "rules/common.smk"
@@ -45,6 +46,7 @@ include: "rules/calibrate.smk"
 include: "rules/report.smk"
 
 
+# Hash each job's params and code, and set aside the files that other ones made.
 session.settle(list(workflow.rules), final_files)
 
 

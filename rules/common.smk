@@ -187,7 +187,10 @@ def by_content(file):
 
 
 def with_all_behind(files):
-    return flag(session.steps.outputs_behind(map(str, files)), "target")
+    """So that a lost file is made again, even where all that follows from it is current."""
+    if session.leads or (workflow.output_settings and workflow.output_settings.dryrun):
+        return flag(session.steps.outputs_behind(map(str, files)), "target")
+    return files
 
 
 # Resources

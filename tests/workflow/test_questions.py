@@ -1,6 +1,8 @@
 """An audit of several questions, from the file to the overview."""
 
+import re
 import shutil
+from itertools import product
 
 import openpyxl
 import pytest
@@ -39,7 +41,7 @@ def test_the_unfair_stage_and_department_are_found(several):
     assert said.startswith(
         "Of 4 questions, 1 shows a gap: the share offered, which is lower for women."
     )
-    assert "The group falls behind at “=offered” (−7." in said
+    assert "The group falls behind at “=offered” (1" in said
     assert "a harsh first stage can make a later one look kind" in said
 
 
@@ -87,3 +89,31 @@ def test_calibrate_covers_every_question(folder):
     evenhand("calibrate", folder, "--replicates", 1, "--", "tables")
     assert list(folder.table("calibration").outcome) == ["a", "b"]
     assert "For b by g: y: with no true gap" in (folder.results / "findings.txt").read_text()
+
+
+def test_the_funnel_shows_a_hidden_gap_a_waiting_group_and_the_newest_cycle(folder):
+    """Women apply to the easy department, and are shortlisted 20 points less often in each."""
+    cells = {"Easy,men": (200, 160), "Easy,women": (600, 360), "Hard,men": (200, 60)}
+    cells |= {"Hard,women": (40, 4), "Easy,other": (100, 80)}
+    lines = ["year,dept,gender,status"]
+    for year, (cell, (n, passed)) in product((2023, 2024), cells.items()):
+        later = ["waiting"] * 2 if cell.endswith("other") else ["offer", "interview"]
+        ends = ["hired", "interview"] if year == 2023 and later[0] == "offer" else later
+        lines += [f"{year},{cell},{s}" for s in ends * (passed // 2) + ["no"] * (n - passed)]
+    status = {"outcome": "status"}
+    outcomes = {
+        "listed": status | {"success": ["waiting", "interview", "offer", "hired"], "failure": "no"},
+        "offered": status
+        | {"after": "listed", "success": ["offer", "hired"], "failure": "interview"}
+        | {"pending": "waiting"},
+        "hired": status | {"after": "offered", "success": "hired", "pending": "offer"},
+    }
+    data = {"cycle": "year", "stratum": "dept", "group": "gender", "outcomes": outcomes}
+    folder.write("\n".join(lines), data, reference="men").tables()
+    said = " ".join((folder.results / "findings.txt").read_text().split())
+    assert said.index("(listed → offered), 2024:") < said.index("(listed → offered → hired), 2023:")
+    assert re.search(r"At “listed”, its rate is \d\d\.\d points lower within the same units", said)
+    assert "There is no end-to-end gap for other applicants yet" in said
+    assert "100% of the group 'other' and 0% of the others" in said
+    waiting = folder.table("stages").query("group == 'other' and stage == '(end to end)'")
+    assert waiting["mean"].isna().all()

@@ -15,6 +15,7 @@ from evenhand.evidence.verdicts import Observed
 from evenhand.storage.files import derive_seed
 
 NOBODY_REACHED = "No part: nobody in this group was decided at this stage."
+UNFINISHED = "No gap yet: some of this group are still in, and none is decided at a later stage."
 
 
 class Stage(NamedTuple):
@@ -58,7 +59,11 @@ def stage_rows(
             stage_parts(observed, observed_reference),
         )
         reached = [stage.counts for stage in stages if group in stage.counts.groups]
-        gaps = {END_TO_END: (parts.sum(0), Observed(raw.sum()), reached)}
+        gaps = {}
+        # A group that stops short of the end has either all failed, or is waiting for decisions.
+        last = reached[-1]
+        if len(reached) == len(stages) or not last.y[:, last.groups.index(group)].any():
+            gaps[END_TO_END] = parts.sum(0), Observed(raw.sum()), reached
         for (name, counts, _), part, raw_part in zip(stages, parts, raw, strict=True):
             if group in counts.groups:
                 own_p = overall_gap(counts, *map(counts.groups.index, (group, reference))).p
@@ -66,7 +71,7 @@ def stage_rows(
         for name in [*(stage.name for stage in stages), END_TO_END]:
             row: dict[str, Any] = names | {"stage": name}
             if name not in gaps:
-                rows.append(row | {"note": NOBODY_REACHED})
+                rows.append(row | {"note": UNFINISHED if name == END_TO_END else NOBODY_REACHED})
                 continue
             gap, seen, behind = gaps[name]
             people = summarise.describe(first.n[:, g].sum() * gap)

@@ -45,6 +45,10 @@ def _named(rows: pd.DataFrame, strata: pd.DataFrame, averages: pd.DataFrame) -> 
         keys.loc[part, ["outcome", "estimand"]] = [(stage, "total") for stage in rows.stage[part]]
     found = keys.merge(averages, "left", [*KEYS, "estimand"])
     named = found.named.where(found.named == rows.sign.map(way_of), "")
+    if "stage" in rows:  # and the whole, where one of its parts is named the same way
+        ways = rows[[*KEYS, "model"]].assign(way=rows.sign.map(way_of))
+        backed = (named != "").groupby([ways[by] for by in ways]).transform("any")
+        named = named.mask(backed & (rows.stage == END_TO_END), ways.way)
     return rows.assign(own_p=found.own_p, own_q=found.own_q, named=named)
 
 

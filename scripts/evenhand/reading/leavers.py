@@ -17,14 +17,18 @@ CHANCE = 0.01  # of a caution, for each reason, when every group loses alike
 MATTERS = 0.03  # the least difference between shares
 
 
-def labels_among(rows: Rows, frame: pd.DataFrame, columns: list[str], known: set[str]) -> pd.Series:
-    """The label of each row that was left out. One that the results do not show stays empty."""
+def _labels(rows: Rows, frame: pd.DataFrame, columns: list[str]) -> pd.Series:
     joined = pd.Series("", frame.index, object)
     for index, column in enumerate(columns):
         labels = each_value(frame[field(column)], rows.namers[column]).replace("", NOT_REPORTED)
         joined = joined + (JOINER if index else "") + labels.astype(object)
+    return joined
+
+
+def labels_among(rows: Rows, frame: pd.DataFrame, columns: list[str], known: set[str]) -> pd.Series:
+    """The label of each row that was left out. One that the results do not show stays empty."""
     spelled = {key(label): label for label in known}
-    return each_value(joined, lambda label: spelled.get(key(label), ""))
+    return each_value(_labels(rows, frame, columns), lambda label: spelled.get(key(label), ""))
 
 
 def _most_uneven(gone: pd.Series, stayed: pd.Series, each: pd.Series, looks: int) -> str | None:
@@ -78,6 +82,11 @@ def caution_of_uneven_losses(rows: Rows, data: Data, cycles: list[Counts]) -> No
     stayed = pd.DataFrame({c.cycle: pd.Series(c.n.sum(0), c.groups) for c in cycles}).T.fillna(0)
     heads = pd.DataFrame({c.cycle: pd.Series(c.group_heads, c.groups) for c in cycles}).T
     each = stayed.sum() / heads.sum()
+    # A group may have no counts at all, because none of it has an outcome that counts.
+    for loss in [loss for loss in rows.losses if loss.cause in ("ignored", "pending")]:
+        for group in _labels(rows, loss.frame, data.group).unique():
+            if key(group) not in map(key, stayed.columns):
+                stayed[group], each[group] = 0, 1
     for loss in reversed(rows.losses):
         # In a table of frequencies, a filter may well be taking out a total.
         if loss.cause in ("clutter", "content") or (data.weight and loss.cause == "filter"):

@@ -65,6 +65,8 @@ def _standing(results: Results) -> Standing:
         parts = results.rows("decomposition").merge(alike[["group"]].drop_duplicates())
         if set(parts.part[parts.sign != ""]) == {"choice"} and strata.empty:
             label += f", through {results.words.sorting}"
+        elif "total" not in set(alike.estimand):
+            label += f" within the same {results.words.strata}"
     else:
         own, words = strata[strata.named == worst.way], results.words
         places = phrases.counted(own.stratum.nunique(), words.stratum, words.strata)
@@ -81,6 +83,7 @@ class Attention:
         self.first = sorted(needing, key=lambda each: each.concern or (), reverse=True)
         self.rest = [each for each in self.standings.values() if not each.concern]
         self.unanswered = audit.unanswered
+        self.mixes_cycles = len({own.latest for own in audit.questions.values()}) > 1
         self.rate = phrases.level(audit.config.false_discovery_rate)
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evenhand.core import phrases
@@ -23,7 +24,7 @@ class Funnel:
     voice: Voice  # that of the last stage
     parts: pd.DataFrame  # from stages.csv
     counts: pd.DataFrame  # successes and trials, by stage and group
-    by_sorting: set[tuple[str, str]]  # the stages and groups whose only clear gap is from choice
+    gaps: dict[tuple[str, str, str], Any]  # each stage's own, by stage, group and estimand
 
     @property
     def groups(self) -> list[str]:
@@ -34,69 +35,91 @@ class Funnel:
         steps, share = [], 1.0
         for stage in self.stages:
             passed, decided = self.counts.reindex([(stage, group)], fill_value=0).iloc[0]
-            share *= passed / decided if decided else 0
+            share *= passed / decided if decided else np.nan if share else 0
             steps.append({"stage": stage, "passed": passed, "decided": decided, "share": share})
         return steps
 
+    def _way(self, row: Any, estimand: str) -> str:
+        own = self.gaps.get((row.stage, row.group, estimand))
+        return way_of(own.sign) if own else ""
+
     def _part(self, row: Any) -> str:
-        people = f"{self.voice.in_people(row.people)} {self.voice.words.success}"
-        if (row.stage, row.group) in self.by_sorting:
-            people += f", through {self.voice.words.sorting}"
-        return f"“{row.stage}” ({self.voice.estimate(row)} points, {people})"
+        voice, own = self.voice, self.gaps[row.stage, row.group, "total"]
+        sorted_there = self._way(row, "choice") == way_of(row.sign) != self._way(row, "within")
+        through = f", through {voice.words.sorting}" if sorted_there else ""
+        return (
+            f"“{row.stage}” ({voice.size(own.mean)} there{through};"
+            f" {voice.in_people(row.people)} {voice.words.success} in the end)"
+        )
+
+    def _end_to_end(self, whole: Any) -> str:
+        voice, who = self.voice, self.voice.who(whole.group)
+        if np.isnan(whole.mean):
+            return f"There is no end-to-end gap for {who} yet: at a later stage, none is decided."
+        claim = whole.verdict, whole.sign, voice.size(whole.mean)
+        clause = claims.gap_clause(voice.share, who, voice.who(voice.reference), *claim)
+        people = f" That is {voice.in_people(whole.people)} {voice.words.success}."
+        return f"From end to end, {clause}.{people if whole.sign else ''}"
+
+    def _story(self, stages: list[Any], whole: Any) -> list[str]:
+        voice, clear = self.voice, [row for row in stages if row.sign]
+        moves = [
+            f"{'falls behind' if way == LOWER else 'gains'} at "
+            + phrases.listed(
+                [self._part(row) for row in clear if way_of(row.sign) == way], len(stages)
+            )
+            for way in dict.fromkeys(way_of(row.sign) for row in clear)
+        ]
+        hidden = [
+            f"At “{row.stage}”, its rate is {voice.size(own.mean)} {way_of(own.sign)} within"
+            f" the same {voice.words.strata}, which the overall rates do not show."
+            for row in stages
+            if self._way(row, "within") not in ("", way_of(row.sign))
+            for own in [self.gaps[row.stage, row.group, "within"]]
+        ]
+        if not (moves or hidden or whole.sign or np.isnan(whole.mean)):
+            return []
+        where = [f"The group {', and '.join(moves)}."] if moves else []
+        where = where or (["No one stage clearly makes it."] if whole.sign else [])
+        return [" ".join([self._end_to_end(whole), *where, *hidden])]
 
     def sentences(self) -> list[str]:
-        """One for each group that has a gap at some stage, or from end to end; the worst first."""
-        voice, lines = self.voice, []
+        """For each group with a gap at some stage, or from end to end; the worst first."""
         groups = self.parts[self.parts.group != NOT_REPORTED].groupby("group", sort=False)
-        for group, own in sorted(groups, key=lambda each: each[1].people.iloc[-1]):
-            *stages, whole = rows = list(own.itertuples())
-            if not any(row.sign for row in rows):
-                continue
-            size = f"{voice.size(whole.mean)} ({voice.in_people(whole.people)})"
-            who = voice.who(str(group)), voice.who(voice.reference)
-            clause = claims.gap_clause(voice.share, *who, whole.verdict, whole.sign, size)
-            clear = sorted((row for row in stages if row.sign), key=lambda row: -abs(row.mean))
-            ways = dict.fromkeys(way_of(row.sign) for row in clear)
-            said = [
-                f"{'falls behind' if way == LOWER else 'gains'} at "
-                + phrases.listed([self._part(row) for row in clear if way_of(row.sign) == way])
-                for way in ways
-            ]
-            where = (
-                f"The group {', and '.join(said)}." if said else "No one stage clearly makes it."
-            )
-            lines.append(f"From end to end, {clause}. {where}")
-        return lines
+        worst_first = sorted((own for _, own in groups), key=lambda own: own.people.sum())
+        rows = [list(own.itertuples()) for own in worst_first]
+        return [line for *stages, whole in rows for line in self._story(stages, whole)]
 
 
-def _furthest(audit: AuditResults) -> dict[Question, str]:
-    """For each run of stages, the last that has rows, and its latest cycle with them."""
+def _latest(audit: AuditResults) -> dict[Question, str]:
+    """The cycle to show, by last stage. A newer one that is not fully decided comes first."""
     rows = audit["stages"][audit["stages"].cycle != COMBINED]
     latest = {
         Question(*names): cycle
         for *names, cycle in zip(rows.characteristic, rows.outcome, rows.cycle, strict=True)
     }
-    ends = []
+    shown = {}
     for characteristic, chain in product(rows.characteristic.unique(), audit.config.chains):
-        ends += [q for outcome in chain if (q := Question(characteristic, outcome)) in latest][-1:]
-    return {question: latest[question] for question in ends}
+        ends = [q for outcome in chain if (q := Question(characteristic, outcome)) in latest]
+        if ends:
+            newest = audit.questions[Question(characteristic, chain[0])].latest
+            unfinished = [q for q in ends if latest[q] == newest != latest[ends[-1]]]
+            shown |= {question: latest[question] for question in [*unfinished[-1:], ends[-1]]}
+    return shown
 
 
 def funnels(audit: AuditResults) -> list[Funnel]:
     found = []
-    for question, cycle in _furthest(audit).items():
+    for question, cycle in _latest(audit).items():
         stages, results = audit.config.data.stages(question), audit.questions[question]
-        parts = results.rows("stages", cycle=cycle)
-        counts, by_sorting = {}, set[tuple[str, str]]()
+        counts, gaps = {}, dict[Any, Any]()
         for stage in stages:
-            own = audit.questions[Question(question.characteristic, stage)]
+            own = audit.questions[question._replace(outcome=stage)]
             cells = own.rows("counts", cycle=cycle)
             counts[stage] = cells.groupby("group")[["successes", "trials"]].sum()
-            clear = own.rows("decomposition", cycle=cycle).query("sign != ''")
-            alone = clear.drop_duplicates("group", keep=False).query("part == 'choice'")
-            by_sorting |= {(stage, group) for group in alone.group}
-        voice, characteristic = Voice(results.config), question.characteristic
+            gaps |= {(stage, row.group, row.estimand): row for row in own.gaps(cycle).itertuples()}
+        parts, voice = results.rows("stages", cycle=cycle), Voice(results.config)
         found.append(
-            Funnel(characteristic, cycle, stages, voice, parts, pd.concat(counts), by_sorting)
+            Funnel(question.characteristic, cycle, stages, voice, parts, pd.concat(counts), gaps)
         )
     return found

@@ -26,10 +26,11 @@ def _many_groups(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
     """A clause for each kind of finding, bad news first."""
     harm = unfavourable(voice.config.adverse)
     found: dict[tuple[str, str], list[str]] = {}
-    for group, verdict, sign in zip(rows.group, rows.verdict, rows.sign, strict=True):
-        found.setdefault((verdict, verdict if verdict in (LOWER, HIGHER) else sign), []).append(
-            group
-        )
+    each: Any = rows.itertuples()
+    for row in each:
+        kind = row.verdict, row.verdict if row.verdict in (LOWER, HIGHER) else row.sign
+        size = f" ({voice.size(row.mean)})" if kind[1] else ""
+        found.setdefault(kind, []).append(f"{row.group}{size}")
 
     def names(groups: list[str]) -> str:
         everyone = len(groups) == len(rows) > NAMES
@@ -128,7 +129,10 @@ def headline(voice: Voice, gaps: pd.DataFrame, strata: pd.DataFrame) -> list[str
     lines = [f"Overall, {_average(voice, total, True)}."] if len(total) else []
     if len(within):
         opening = f"Within the same {voice.words.strata}, on average"
-        lines.append(f"{opening}, {_average(voice, within, not lines)}.")
+        if (total.sign == "").all() and (within.sign != "").any():  # the overall rates hide it
+            lines = [f"{opening}, {_average(voice, within, True)}.", *lines]
+        else:
+            lines.append(f"{opening}, {_average(voice, within, not lines)}.")
     lines += _sorting(voice, total, gaps[gaps.estimand == "choice"])
     if widespread := widespread_ways(gaps):
         whose = f" for {phrases.listed(list(widespread))}" if gaps.group.nunique() > 1 else ""

@@ -25,6 +25,7 @@ from evenhand.report.headline import headline
 from evenhand.report.results import Results
 
 MATERIAL = 0.25  # two averages that differ by less than this share tell the same story
+DRAWN_IN = 0.003  # an estimate this far from the observed gap, and that share of it, is explained
 SELECTED = (
     "A later stage sees only those who passed the one before, so a harsh first stage can make a"
     " later one look kind."
@@ -44,8 +45,10 @@ class Story(Voice):
         def people(row: Any) -> str:
             ends = row.people_lower, row.people_upper
             if not row.sign:  # an estimate would claim a direction
-                low, high = (f"{abs(end):,.0f} {'fewer' if end < 0 else 'more'}" for end in ends)
-                return f"between {low} and {high}"
+                said = [f"{abs(n):,} {'fewer' if n < 0 else 'more'}" for n in map(round, ends) if n]
+                if len(said) == 2:
+                    return f"between {said[0]} and {said[1]}"
+                return f"up to {said[0]}" if said else self.in_people(0)
             interval = " to ".join(phrases.signed(end, 0) for end in ends)
             return self.in_people(row.people) + ("" if brief else f" ({interval})")
 
@@ -133,6 +136,13 @@ class Story(Voice):
             }
             if gaps["total"].verdict:
                 card.sentences.append(self._in_people(gaps, brief=rows.group.nunique() > 1))
+            if abs(gaps["total"].mean - gaps["total"].raw) > max(
+                DRAWN_IN, MATERIAL * abs(gaps["total"].raw)
+            ):
+                card.sentences.append(
+                    f"The observed gap is {self.points(gaps['total'].raw)} points. With so few"
+                    " people, the model's estimate leans on its priors."
+                )
             if "choice" in gaps and gaps["choice"].verdict in (LOWER, HIGHER):
                 card.sentences.append(self._sorting(gaps["choice"]))
             if "within" in gaps:
