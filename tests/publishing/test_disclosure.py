@@ -1,6 +1,6 @@
 """Attack the public numbers of many small tables, knowing only what their labels mean."""
 
-import zlib
+import re
 
 import numpy as np
 import pandas as pd
@@ -8,60 +8,33 @@ import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from evenhand.config.settings import Config
+from evenhand.core.questions import ONLY_QUESTION
 from evenhand.publishing.disclosure import Shown
-from evenhand.publishing.drafting import cycle_figures, public_cautions
+from evenhand.publishing.drafting import cycle_figures, public_cautions, release_cycle
 from evenhand.publishing.edition import Edition, Terms, admitted
 from evenhand.publishing.observed import strata_gaps, within_gaps
 from evenhand.publishing.public import public_files
-from evenhand.publishing.release import release
+from evenhand.publishing.relations import Asking
 from evenhand.reading.record import Entry
+from public_tables import rows_of, sums_in, worst_fits
 from support import BERKELEY, COUNTS, NWO, evenhand, make_counts
 
 CONFIG = Config(data={"path": "data.csv", **COUNTS}, reference="g0")
 
 
-def worst_fits(counts):
-    """Each estimate is a fingerprint of all the counts that its fit is given."""
+def alone(counts, reference="g0", config=CONFIG):
+    asked = [Asking(ONLY_QUESTION, config.data, reference)]
+    cycle = release_cycle(asked, {ONLY_QUESTION: counts}, config)
+    return cycle.releases[ONLY_QUESTION], cycle.names.get(ONLY_QUESTION)
 
-    def rows(given, **labels):
-        mark = zlib.crc32(given.tobytes()) % 997 / 1000
-        numbers = dict.fromkeys(["mean", "lower", "upper", "people", "p_negative", "own_q"], mark)
-        return [
-            {"model": "pooled", "group": group, "reference": "g0", **labels, **numbers}
-            for group in counts.groups[1:]
-        ]
 
-    cells = np.array([counts.y, counts.n])
-    averages = rows(cells.sum(1), estimand="total") + rows(cells, estimand="direct")
-    averages += rows(cells, estimand="indirect") + rows(cells, estimand="a new one")
-    return {
-        "contrasts": pd.DataFrame(averages),
-        "decomposition": pd.DataFrame(rows(cells, part="within") + rows(cells, part="a new one")),
-        "changes": pd.DataFrame(averages),
-        "strata": pd.DataFrame([r for name in counts.strata for r in rows(cells, stratum=name)]),
-    }
+def release(counts, reference):
+    return alone(counts, reference)[0]
 
 
 def published(counts, config=CONFIG):
-    released = release(counts, "g0", config.publish.min_cell)
-    return admitted(cycle_figures(released, worst_fits(counts), config, Shown.EVERY_CELL))
-
-
-def rows_of(public, name):
-    return pd.DataFrame(public.get(name, {})).to_dict("records")
-
-
-def sums_in(public, n):
-    """Each public count, with the cells that it adds up. A merged row has those with no row."""
-    for name in ("counts", "rates"):
-        rows = rows_of(public, name)
-        for row in rows:
-            cells, stratum = np.zeros(n.shape, bool), row.get("stratum")
-            beside = {other["group"] for other in rows if other.get("stratum") == stratum}
-            merged = [g for g in range(n.shape[1]) if f"g{g}" not in beside]
-            groups = merged if "other" in row["group"] else [int(row["group"][1:])]
-            cells[int(stratum[1:]) if stratum else slice(None), groups] = True
-            yield row, cells & (n > 0)
+    released, names = alone(counts, config=config)
+    return admitted(cycle_figures(released, worst_fits(counts), config, Shown.EVERY_CELL, names))
 
 
 def other_table(y, n, known, target):
@@ -159,9 +132,42 @@ def test_hiding_a_large_cell_does_not_tell_that_nobody_succeeded():
 
 
 def test_no_figure_follows_the_size_of_a_hidden_cell():
-    y = [[50, 30, 1], [60, 40, 1], [70, 50, 12]]
-    one = published(make_counts(y, [[100, 90, 1], [100, 90, 6], [100, 90, 30]]))
-    assert one == published(make_counts(y, [[100, 87, 4], [100, 93, 3], [100, 90, 30]]))
+    y = [[50, 45, 1], [60, 45, 1], [70, 50, 12]]
+    one = published(make_counts(y, [[100, 90, 1], [100, 90, 4], [100, 90, 30]]))
+    assert one == published(make_counts(y, [[100, 87, 4], [100, 93, 1], [100, 90, 30]]))
+
+
+def page_of(public):
+    tables = admitted({name: pd.DataFrame(t).assign(cycle="all") for name, t in public.items()})
+    edition = Edition(cycle="all", settings=Terms.of(CONFIG), tables=tables)
+    return public_files([edition], CONFIG)["report.html"].decode()
+
+
+@pytest.mark.parametrize("size", [100, 1000, 20_000])
+@pytest.mark.parametrize("share", [0.002, 0.01, 0.03, 0.06, 0.3])
+def test_a_hidden_groups_gap_is_never_pinned_on_a_published_one(size, share):
+    """The two large groups do exactly alike, and nobody in the third succeeds."""
+    n = [[4 * size, size, max(round(share * size), 1)]] * 6
+    public = published(make_counts([[2 * size, size // 2, 0]] * 6, n))
+    gaps = [
+        row for name in ("contrasts", "decomposition", "strata") for row in rows_of(public, name)
+    ]
+    assert gaps or share * size > 2
+    for gap in gaps:
+        assert gap["lower"] < 0 < gap["upper"]
+        assert abs(gap["mean"]) <= CONFIG.meaningful.points / 100
+        assert "lower" not in [gap.get("verdict"), gap.get("sign"), gap.get("named")]
+    for row in rows_of(public, "rates"):
+        assert row["group"] == "(other groups)" or row["rate"] == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_stratum_that_the_published_counts_name_is_marked_and_leads():
+    y = [[100, 120, 1], [100, 118, 2], [100, 104, 1], [100, 50, 0]]
+    public = published(make_counts(y, [[200, 200, 3]] * 4))
+    assert public["strata"]["named"] == [None, None, None, "lower"]
+    page = page_of(public)
+    assert re.search("<h1>[^<]* lower for g1 [^<]* in unit s3", page)
+    assert page.count("Named: lower") == 1
 
 
 def test_thresholds_count_people_and_follow_the_settings():
@@ -210,9 +216,7 @@ def test_a_tiny_group_does_not_leave_berkeleys_overall_gap_to_mislead():
     assert inside["mean"] == pytest.approx(within, abs=0.0005)
     assert inside["upper"] > 0 > total["upper"]
 
-    tables = admitted({name: pd.DataFrame(t).assign(cycle="all") for name, t in public.items()})
-    edition = Edition(cycle="all", settings=Terms.of(CONFIG), tables=tables)
-    page = public_files([edition], CONFIG)["report.html"].decode()
+    page = page_of(public)
     assert "Overall, the share successful is 14.2 points lower" in page
     assert f"units, the observed share successful is {abs(100 * within):.1f} points" in page
     assert "averages 6 units, with 100% of the group. In 1 of them" in page
@@ -222,21 +226,21 @@ def test_an_observed_average_covers_the_truth_and_needs_most_applicants_behind_i
     rng, n = np.random.default_rng(1), np.array([[120, 60, 2], [50, 150, 2]] * 4)
     p = np.array([[0.6, 0.5, 0.5], [0.4, 0.3, 0.3]] * 4)
     gaps = [
-        within_gaps(release(make_counts(rng.binomial(n, p), n), "g0", 10), CONFIG).iloc[0]
+        within_gaps(release(make_counts(rng.binomial(n, p), n), "g0"), CONFIG).iloc[0]
         for _ in range(100)
     ]
     assert 0.82 < np.mean([gap.lower < -0.1 < gap.upper for gap in gaps]) < 0.97
 
     for apart, given in ((50, True), (51, False)):
         counts = make_counts([[70, 60], [0, 20]], [[150, 150], [0, apart]])
-        assert within_gaps(release(counts, "g0", 10), CONFIG).empty != given
+        assert within_gaps(release(counts, "g0"), CONFIG).empty != given
 
 
 def test_most_simulated_departments_keep_the_gap_of_their_two_main_groups(folder):
     shares = [0.48, 0.38, 0.07, 0.04, 0.02, 0.01]
     evenhand("simulate", folder, "--counts", "--strata", 60, "--direct", -6, "--shares", *shares)
     [counts] = folder.study().reading.cycles
-    gaps = strata_gaps(release(counts, "group 1", 10), CONFIG)
+    gaps = strata_gaps(release(counts, "group 1"), CONFIG)
     assert (gaps.group == "group 2").sum() >= 54
 
 
@@ -244,7 +248,7 @@ def test_most_simulated_departments_keep_the_gap_of_their_two_main_groups(folder
 def test_the_largest_tables_are_covered(shape):
     rng = np.random.default_rng(1)
     n = rng.choice([0, 1, 6, *[40, 300] * 10], shape)
-    cells = release(make_counts(rng.binomial(n, 0.4), n), "g0", 10).cells
+    cells = release(make_counts(rng.binomial(n, 0.4), n), "g0").cells
     assert cells.trials.min() >= 10
     assert (~cells.merged).sum() > 0.7 * np.count_nonzero(n)
 
@@ -255,6 +259,6 @@ def test_cautions_go_out_in_public_words_for_their_own_cycle_and_published_group
         Entry(entry="caution", detail="3 rows", public=f"caution {i}", cycle=cycle, group=group)
         for i, (cycle, group) in enumerate(about)
     ]
-    groups = release(make_counts([[18, 11, 0]], [[33, 27, 2]]), "g0", 10).groups
+    groups = release(make_counts([[18, 41, 0]], [[33, 97, 2]]), "g0").groups
     said = public_cautions(ledger, [], "2024", groups).detail
     assert list(said) == ["caution 0", "caution 1", "caution 3"]

@@ -1,6 +1,7 @@
 """`evenhand publish` on fitted folders."""
 
 import json
+import re
 import shutil
 from argparse import Namespace
 
@@ -9,6 +10,7 @@ import pytest
 from evenhand.commands import publish as command
 from evenhand.core.errors import EvenhandError
 from evenhand.publishing.confirm import confirm_public
+from evenhand.publishing.record import Record
 from evenhand.report.results import AuditResults
 from evenhand.storage.tables import read_table
 from support import ROWS, Folder, evenhand
@@ -133,8 +135,21 @@ def test_next_year_repeats_what_was_published_until_asked(first_copy, published,
         assert lines_of(published, cycle) == lines_of(first_copy, cycle)
     assert list(public(published, "rates").cycle.unique()) == ["2023", "2024", "2025"]
     assert public(published, "changes").empty
-    doubts = [line for line in confirm_public(published.results) if "cannot be confirmed" in line]
-    assert "cycle 2023" in doubts[0]
+    doubts = confirm_public(published.results)
+    assert [line.partition(".")[0] for line in doubts] == [
+        f"cannot be confirmed: the public figures of cycle {cycle}" for cycle in (2023, 2024)
+    ]
+    page = published.files("public/*")["public/report.html"].decode()
+    assert [part.count("since been revised") for part in page.split("<details")] == [0, 1, 1]
+
+    rates = published.results / "public/tables/rates.csv"
+    honest = rates.read_text()
+    rates.write_text(honest.replace("2025,men,125", "2025,men,130"))
+    assert set(confirm_public(published.results)) - set(doubts) == {
+        "do not follow from these results: the public figures of cycle 2025",
+        "differs when rebuilt: public/tables/rates.csv",
+    }
+    rates.write_text(honest)
 
     publish(published, "2023", "2024", "2025")
     assert lines_of(published, b"2023") != lines_of(first_copy, b"2023")
@@ -220,3 +235,42 @@ def test_each_public_file_is_confirmed_from_the_results_alone(first_copy, tmp_pa
         (copy.results / name).write_bytes(data)
     (copy.results / "public/tables/more.csv").write_text("forged")
     assert confirm_public(copy.results) == ["not made by Evenhand: public/tables/more.csv"]
+
+
+def test_several_questions_are_published_with_their_funnel(several, folder, publish):
+    shutil.copytree(several.path, folder.path)
+    publish(folder)
+    for name, text in folder.files("public/tables/*").items():
+        assert text.splitlines()[0].endswith(b",characteristic,outcome"), name
+    columns = ["characteristic", "outcome", "stratum", "group", "named"]
+    assert public(folder, "strata")[columns].equals(folder.table("strata")[columns])
+    totals = public(folder, "contrasts").query("estimand == 'total' and group == 'women'")
+    assert list(totals["mean"]) == pytest.approx([0, -0.15], abs=0.005)
+    page = folder.files("public/*")["public/report.html"].decode()
+    funnel = page.partition("At which stage")[2].partition("</table>")[0]
+    assert re.findall("<b>(.*?)</b>", funnel) == ["50%", "60%", "50%", "45%"]
+    assert "<i>home" not in page
+    assert confirm_public(folder.results) == []
+
+    first = folder.files("public/**/*")
+    (folder.path / "published.json").unlink()
+    assert "Repeated" not in publish(folder)
+    assert folder.files("public/**/*") == first
+
+
+def test_a_cycle_published_with_other_questions_is_repeated_until_asked(several, folder, publish):
+    shutil.copytree(several.path, folder.path)
+    publish(folder)
+    afresh = folder.files("public/**/*")
+    record = Record.model_validate_json((folder.path / "published.json").read_text())
+    record.cycles = record.cycles[:2]
+    record.cycles[1].edition.outcome = "interviewed"
+    record.write(folder.path)
+
+    assert "New questions are withheld" in publish(folder)
+    assert set(public(folder, "rates").outcome) == {"shortlisted", "interviewed"}
+    assert set(public(folder, "cautions").characteristic) == {"gender"}
+    [doubt] = confirm_public(folder.results)
+    assert "cycle all ('interviewed by gender')" in doubt
+    publish(folder, "all")
+    assert folder.files("public/**/*") == afresh

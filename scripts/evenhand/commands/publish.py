@@ -5,6 +5,7 @@ from pathlib import Path
 
 from evenhand.audit.verify import altered_files, find_results, moved_on
 from evenhand.core.errors import EvenhandError, listing
+from evenhand.publishing.edition import LATE
 from evenhand.publishing.public import public_files
 from evenhand.publishing.record import RECORD, bring_up_to_date, drafts, read_record
 from evenhand.report.results import AuditResults
@@ -49,7 +50,7 @@ def _refuse_to_overwrite(results: Path, manifest: Manifest, files: dict[str, byt
 
 def _publish(folder: Path, results: Path, manifest: Manifest, replace: list[str]) -> list[str]:
     _refuse_unfit_results(results, manifest)
-    [run] = AuditResults(results).questions.values()
+    run = AuditResults(results)
     record, remarks = bring_up_to_date(read_record(folder, run.config), drafts(run), replace)
     editions = [published.edition for published in record.cycles]
     files = {f"{PUBLIC}/{name}": data for name, data in public_files(editions, run.config).items()}
@@ -62,8 +63,10 @@ def _publish(folder: Path, results: Path, manifest: Manifest, replace: list[str]
     manifest.write(results / MANIFEST)
 
     counts, gaps = (sum(len(e.table(name)) for e in editions) for name in ("counts", "strata"))
+    withheld = (e for e in editions if e.withheld not in ("", LATE))
     lines = [
-        f"Published {counts:,} rows of counts, and {gaps:,} gaps in {run.words.strata}.",
+        f"Published {counts:,} rows of counts, and {gaps:,} gaps in {run.config.words.strata}.",
+        *(f"Withheld: {e.question} in cycle {e.cycle}. {e.withheld}" for e in withheld),
         *remarks,
     ]
     if remarks:

@@ -9,7 +9,7 @@ from enum import IntEnum
 from evenhand.config.publish import Publish
 
 OTHERS, PLUS_OTHERS = "(other groups)", " (plus others)"
-MOSTLY = 0.75  # merged cells are named after a group that has this share of them
+MOSTLY = 0.75  # merged cells are never named after a group with less than this share of them
 OBSERVED = "observed"  # in place of a model's name: worked out from the published counts
 
 

@@ -1,18 +1,29 @@
-"""An edition is all that is published of one cycle: its tables, and the settings behind them."""
+"""An edition is all that is published of one question in one cycle: tables, and their settings."""
 
 from collections.abc import Iterator
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from evenhand.config.publish import Publish
 from evenhand.config.settings import Config, Meaningful, Model, Words
+from evenhand.core.questions import Question
 from evenhand.publishing.disclosure import PUBLIC_TABLES
 
 FIRST_RULE, RULE = 1, 2  # release 0.1.0's disclosure rule, and today's
 Tables = dict[str, pd.DataFrame]
 Columns = dict[str, list[Any]]
+Key = tuple[Question, str]  # with the cycle
+FIGURES, CHANGE = "figures", "change"  # what is repeated as first published, and not today's
+LATE = (
+    "This cycle was first published without it, and the figures of then and now could be"
+    " subtracted."
+)
+
+
+def _if_any() -> Any:
+    return Field("", exclude_if=lambda text: not text)
 
 
 class Terms(BaseModel):
@@ -35,6 +46,19 @@ class Heading(BaseModel):
     cycle: str
     rule: int = RULE
     settings: Terms
+    characteristic: str = _if_any()
+    outcome: str = _if_any()
+    after: str = _if_any()  # the stage before
+    withheld: str = _if_any()  # the reason
+    repeated: str = _if_any()
+
+    @property
+    def question(self) -> Question:
+        return Question(self.characteristic, self.outcome)
+
+    @property
+    def key(self) -> Key:
+        return self.question, self.cycle
 
 
 class Edition(Heading):
@@ -46,6 +70,21 @@ class Edition(Heading):
     def without(self, *names: str) -> Self:
         kept = {name: table for name, table in self.tables.items() if name not in names}
         return self.model_copy(update={"tables": kept})
+
+    def too_late(self) -> Self:
+        return self.model_copy(update={"tables": {}, "withheld": LATE})
+
+
+def in_order(today: list[Key], earlier: list[Key]) -> list[Key]:
+    """Today's order. What has left the data keeps its place after what it followed."""
+    order = list(today)
+    for place, key in enumerate(earlier):
+        if key not in order:
+            before = [other for other in earlier[:place] if other[0] == key[0]]
+            asked = [i for i, (question, _) in enumerate(order) if question == key[0]]
+            start = min(asked, default=len(order))
+            order.insert(max((order.index(other) + 1 for other in before), default=start), key)
+    return order
 
 
 def admitted(tables: Tables) -> dict[str, Columns]:
@@ -63,7 +102,14 @@ def admitted(tables: Tables) -> dict[str, Columns]:
     return kept
 
 
-def by_cycle(tables: Tables, cycles: list[str]) -> Iterator[Tables]:
-    places = {name: table.groupby("cycle").indices for name, table in tables.items()}
-    for cycle in cycles:
-        yield {name: table.iloc[places[name].get(cycle, [])] for name, table in tables.items()}
+def by_key(tables: Tables, keys: list[Key]) -> Iterator[Tables]:
+    """Each edition's rows, without the question's columns."""
+    names, split = list(Question._fields), {}
+    for name, table in tables.items():
+        labels = table.reindex(columns=[*names, "cycle"], fill_value="")
+        places: Any = labels.groupby(list(labels)).indices
+        split[name] = table.drop(columns=names, errors="ignore"), places
+    for question, cycle in keys:
+        yield {
+            name: rows.iloc[at.get((*question, cycle), [])] for name, (rows, at) in split.items()
+        }

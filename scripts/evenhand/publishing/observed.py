@@ -17,6 +17,7 @@ from evenhand.evidence.verdicts import (
     PROBABLY,
     UNDETERMINED,
     negligible_range,
+    way_of,
 )
 from evenhand.models import DEFAULT, FAMILIES
 from evenhand.publishing.disclosure import OBSERVED
@@ -60,11 +61,26 @@ def _verdict_and_sign(row: Any, config: Config) -> tuple[str, str]:
     return verdict, PROBABLY + way if way and doubt > LESS_DOUBT * (1 - BEYOND_DOUBT) else way
 
 
+def _agreed(first: tuple[str, str], second: tuple[str, str]) -> tuple[str, str]:
+    """What holds at both extremes, with the less sure of their signs."""
+    if first[0] != second[0] or way_of(first[1]) != way_of(second[1]):
+        return "", ""
+    return second if second[1].startswith(PROBABLY) else first
+
+
 def paired(rows: pd.DataFrame, reference: str) -> pd.DataFrame:
     """Each group's row beside the reference's own in the same stratum."""
-    own = rows.loc[(rows.main == reference) & ~rows.merged, ["stratum", "successes", "trials"]]
+    columns = ["stratum", "successes", "trials", "heads"]
+    own = rows.loc[(rows.main == reference) & ~rows.merged, columns]
     others = rows[~rows.main.isin(["", reference])]
     return others.merge(own, on="stratum", suffixes=("", "_reference"))
+
+
+def extremes(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """The main group's counts, had the others in its row all succeeded, or all failed."""
+    trials = rows.trials - rows.others
+    ends = (rows.successes - rows.others).clip(lower=0), rows.successes.clip(upper=trials)
+    return [rows.assign(successes=successes, trials=trials) for successes in ends]
 
 
 def _gaps(rows: pd.DataFrame, reference: str, interval: float) -> pd.DataFrame:
@@ -88,8 +104,9 @@ def _gaps(rows: pd.DataFrame, reference: str, interval: float) -> pd.DataFrame:
 
 def total_gaps(release: Release, config: Config) -> pd.DataFrame:
     gaps = _gaps(release.totals, release.reference, config.interval)
-    rows: Any = gaps.itertuples()
-    said = [_verdict_and_sign(row, config) for row in rows]
+    ends = (_gaps(end, release.reference, config.interval) for end in extremes(release.totals))
+    low, high = ([_verdict_and_sign(row, config) for row in end.itertuples()] for end in ends)
+    said = [_agreed(*both) for both in zip(low, high, strict=True)]
     return gaps.assign(estimand="total", verdict=[v for v, _ in said], sign=[s for _, s in said])
 
 
@@ -109,6 +126,8 @@ def within_gaps(release: Release, config: Config) -> pd.DataFrame:
     for group, own in strata_gaps(release, config).groupby("main", sort=False):
         if group not in labels:
             continue
+        if own.trials @ own.pull > np.linalg.norm(own.trials * own.sd):
+            own = own[~own.merged]  # pulls add up over strata, where chance cancels out
         everyone = totals.trials[totals.main == group].sum()
         if (covered := min(own.trials.sum() / everyone, 1)) < LEAST_COVERED:
             continue

@@ -7,8 +7,9 @@ import pandas as pd
 from pydantic import TypeAdapter
 
 from evenhand.config.settings import Config
+from evenhand.core.questions import question_columns
 from evenhand.publishing.disclosure import PUBLIC_TABLES
-from evenhand.publishing.edition import FIRST_RULE, Edition, Heading, Terms, admitted, by_cycle
+from evenhand.publishing.edition import FIRST_RULE, Edition, Heading, Terms, admitted, by_key
 from evenhand.publishing.page import protection, public_page
 from evenhand.storage.tables import read_table, write_table
 
@@ -21,10 +22,12 @@ def public_files(editions: list[Edition], config: Config) -> dict[str, bytes]:
     """Each file by its name. The page is made from the tables as they read back."""
     headings = _Headings.dump_json([*editions], indent=2) + b"\n"
     files, tables = {HEADINGS: headings}, {}
+    added = question_columns([max(edition.question for edition in editions)])
     with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch:
         for file, name in TABLE_FILES.items():
-            path, columns = Path(scratch, file), PUBLIC_TABLES[name]
-            write_table(pd.concat(edition.table(name) for edition in editions), path, columns)
+            path, columns = Path(scratch, file), [*PUBLIC_TABLES[name], *added]
+            parts = (e.table(name).assign(**{c: getattr(e, c) for c in added}) for e in editions)
+            write_table(pd.concat(parts), path, columns)
             files[file], tables[name] = path.read_bytes(), read_table(path)
     cycles = _Headings.validate_json(headings)
     files["report.html"] = public_page(tables, cycles, config).encode()
@@ -45,7 +48,7 @@ def read_editions(public: Path, config: Config) -> list[Edition]:
         settings.reference = compared.iloc[0] if len(compared) else settings.reference
         cycles = pd.concat([tables["rates"].cycle, tables["counts"].cycle]).unique()
         headings = [Heading(cycle=cycle, rule=FIRST_RULE, settings=settings) for cycle in cycles]
-    parts = zip(headings, by_cycle(tables, [heading.cycle for heading in headings]), strict=True)
+    parts = zip(headings, by_key(tables, [heading.key for heading in headings]), strict=True)
     return [Edition(**dict(heading), tables=admitted(own)) for heading, own in parts]
 
 

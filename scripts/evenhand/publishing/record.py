@@ -5,6 +5,7 @@ It lies beside `config/`, where neither a rerun nor the loss of `results/` touch
 
 import json
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import Self
 
@@ -14,10 +15,12 @@ from evenhand.config.loading import load_config
 from evenhand.config.settings import Config
 from evenhand.core.errors import EvenhandError, InputError, listing, suggestion
 from evenhand.core.labels import ONLY_CYCLE, key
+from evenhand.core.questions import Question
 from evenhand.publishing.drafting import draft_editions, fitted_counts
-from evenhand.publishing.edition import FIRST_RULE, Edition
+from evenhand.publishing.edition import CHANGE, FIGURES, FIRST_RULE, LATE, Edition, Key, in_order
 from evenhand.publishing.public import TABLE_FILES, read_editions
-from evenhand.report.results import Results
+from evenhand.publishing.relations import Asking
+from evenhand.report.results import AuditResults
 from evenhand.storage.files import digest, file_digest, write_atomically
 from evenhand.storage.layout import PREVIOUS, PUBLIC, RESULTS
 from evenhand.storage.manifest import read_manifest
@@ -25,6 +28,8 @@ from evenhand.storage.manifest import read_manifest
 RECORD = "published.json"
 FORMAT = 1
 ABOUT = "What Evenhand has published. Keep it with the data, and do not hand it out."
+WITHOUT_THEM = "New questions are withheld from {}: they could be subtracted from its first copy."
+SUMS = ("counts", "rates")
 
 
 class Published(BaseModel):
@@ -33,6 +38,7 @@ class Published(BaseModel):
     edition: Edition
     counts: str = ""
     division: str = ""  # how the data were divided into cycles
+    columns: list[str] = []  # those that hold the decisions
 
     @property
     def cycle(self) -> str:
@@ -42,8 +48,20 @@ class Published(BaseModel):
         same = self.edition.without(*ignored) == other.edition.without(*ignored)
         return same and self.counts in ("", other.counts)
 
+    def releases_as(self, other: Self | None) -> bool:
+        """Whether both publish the same sums of the same counts."""
+        return (
+            other is not None
+            and self.counts in ("", other.counts)
+            and self.edition.rule == other.edition.rule
+            and all(self.edition.tables.get(n) == other.edition.tables.get(n) for n in SUMS)
+        )
+
     def may_overlap(self, other: Self) -> bool:
         """Whether another cycle may be this one's people under a new name."""
+        apart = self.columns and set(self.columns).isdisjoint(other.columns)
+        if self.cycle == other.cycle or (apart and self.edition.question != other.edition.question):
+            return False
         fewer, more = sorted(
             (set(re.findall(r"\d+|[^\W\d]+", key(p.cycle))) for p in (self, other)), key=len
         )
@@ -65,13 +83,25 @@ class Record(BaseModel, extra="forbid"):
         write_atomically(folder / RECORD, self.model_dump_json() + "\n")
 
 
-def drafts(results: Results) -> list[Published]:
-    data = results.config.data
-    division = digest(data.cycle, data.cycle_from_filename, data.cycle_by)
-    return [
-        Published(edition=edition, counts=digest(c.successes, c.trials), division=division)
-        for edition, c in zip(draft_editions(results), fitted_counts(results), strict=True)
-    ]
+def drafts(audit: AuditResults) -> list[Published]:
+    asked = {q: Asking(q, audit.config.data, own.reference) for q, own in audit.questions.items()}
+    counts, found = fitted_counts(audit), []
+    for edition in draft_editions(audit):
+        own, data = counts[edition.key], asked[edition.question].data
+        found.append(
+            Published(
+                edition=edition,
+                counts=digest(own.successes, own.trials),
+                division=digest(data.cycle, data.cycle_from_filename, data.cycle_by),
+                columns=sorted(asked[edition.question].decided_by),
+            )
+        )
+    return found
+
+
+def _marked(published: Published, repeated: str) -> Published:
+    edition = published.edition.model_copy(update={"repeated": repeated})
+    return published.model_copy(update={"edition": edition})
 
 
 def _as_published(results: Path) -> dict[str, str]:
@@ -105,7 +135,11 @@ def read_record(folder: Path, config: Config) -> Record:
     if not (path := folder / RECORD).exists():
         for copy in (folder / RESULTS, folder / PREVIOUS):
             if _as_published(copy) or any((copy / PUBLIC / name).exists() for name in TABLE_FILES):
-                return Record(cycles=[Published(edition=e) for e in _adopt(copy, config)])
+                adopted = [
+                    Published(edition=e, counts="other" if e.repeated == FIGURES else "")
+                    for e in _adopt(copy, config)
+                ]
+                return Record(cycles=adopted)
         return Record(cycles=[])
     try:
         values = json.loads(path.read_bytes())
@@ -131,7 +165,7 @@ def _named(wanted: list[str], cycles: list[str]) -> set[str]:
 
 def _remark(first: Published, now: Published | None) -> str | None:
     if now is None:
-        return "no longer among the fitted cycles"
+        return "no longer among the fitted cycles or questions"
     if first.edition.rule == FIRST_RULE:
         return "published by release 0.1.0, whose rule protected less"
     if first.counts not in ("", now.counts):
@@ -143,41 +177,57 @@ def _remark(first: Published, now: Published | None) -> str | None:
     return None
 
 
+def _refuse_twins(now: Published, gone: list[Published]) -> None:
+    if twins := list(dict.fromkeys(first.cycle for first in gone if first.may_overlap(now))):
+        raise EvenhandError(
+            f"The new cycle {now.cycle!r} may count the same people as {listing(twins)},"
+            " published earlier, and the two could be subtracted. Nothing was published. To"
+            " withdraw the earlier figures all the same, name their cycles after `--replace`."
+        )
+
+
 def bring_up_to_date(
     record: Record, today: list[Published], replace: list[str]
 ) -> tuple[Record, list[str]]:
-    """Add the new cycles and those to replace. Also say which others are out of date."""
-    current = {now.cycle: now for now in today}
-    unwanted = _named(replace, [p.cycle for p in [*record.cycles, *today]])
-    kept = {first.cycle: first for first in record.cycles if first.cycle not in unwanted}
-    gone = [first for first in kept.values() if first.cycle not in current]
-    cycles: list[Published] = []
-    before = None
-    for now in today:
-        if now.cycle in kept:
-            cycles.append(kept[now.cycle])
-        elif twins := [first.cycle for first in gone if first.may_overlap(now)]:
-            raise EvenhandError(
-                f"The new cycle {now.cycle!r} may count the same people as {listing(twins)},"
-                " published earlier, and the two could be subtracted. Nothing was published. To"
-                " withdraw the earlier figures all the same, name their cycles after `--replace`."
-            )
-        elif before and not cycles[-1].stands_for(before, "changes", "cautions"):
-            # A change from revised figures would publish the revision.
-            cycles.append(now.model_copy(update={"edition": now.edition.without("changes")}))
-        else:
-            cycles.append(now)
-        before = now
-    order = [first.cycle for first in record.cycles]
-    for first in gone:
-        earlier = order[: order.index(first.cycle)]
-        places = [place + 1 for place, p in enumerate(cycles) if p.cycle in earlier]
-        cycles.insert(max(places, default=0), first)
+    """Add the new cycles and those to replace. Also say which others are out of date.
 
-    reasons: dict[str, list[str]] = {}
-    for first in kept.values():
-        if reason := _remark(first, current.get(first.cycle)):
-            reasons.setdefault(reason, []).append(first.cycle)
-    remarks = [f"Repeated as first published: {listing(c)} ({why})." for why, c in reasons.items()]
+    A question joins a published cycle only if it was protected together with those very counts.
+    """
+    current = {now.edition.key: now for now in today}
+    unwanted = _named(replace, [p.cycle for p in [*record.cycles, *today]])
+    kept = {
+        first.edition.key: _marked(first, "")
+        for first in record.cycles
+        if first.cycle not in unwanted and first.edition.withheld != LATE
+    }
+    out = {at: first for at, first in kept.items() if first.edition.tables}
+    closed = {first.cycle for at, first in out.items() if not first.releases_as(current.get(at))}
+    gone = [first for at, first in out.items() if at not in current or current[at].edition.withheld]
+    editions: dict[Key, Published] = dict(kept)
+    in_step: dict[Question, bool] = {}  # whether its last cycle is published as it stands today
+    notes: dict[str, dict[str, None]] = defaultdict(dict)
+    for at, now in current.items():
+        edition = now.edition
+        if at not in kept:
+            if now.cycle in closed:
+                edition = edition.too_late()
+                notes[WITHOUT_THEM][now.cycle] = None
+            elif not edition.withheld:
+                _refuse_twins(now, gone)
+            if not in_step.get(edition.question, True):
+                edition = edition.without("changes")  # which would publish the revision
+            editions[at] = now.model_copy(update={"edition": edition})
+        in_step[edition.question] = editions[at].stands_for(now, "changes", "cautions")
+
+    for at, own in editions.items():
+        if own.edition.withheld == LATE:
+            continue
+        if reason := _remark(own, current.get(at)):
+            notes[f"Repeated as first published: {{}} ({reason})."][own.cycle] = None
+            editions[at] = _marked(own, FIGURES)
+        elif not own.stands_for(current[at]):
+            editions[at] = _marked(own, CHANGE)
+    cycles = [editions[at] for at in in_order(list(current), list(kept))]
     replaced = [*record.replaced, *(first for first in record.cycles if first.cycle in unwanted)]
+    remarks = [note.format(listing(list(where))) for note, where in notes.items()]
     return Record(cycles=cycles, replaced=replaced), remarks

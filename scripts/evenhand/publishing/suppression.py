@@ -1,5 +1,7 @@
 """Choose the cells and totals to hide: the sensitive ones, then enough others to cover them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from evenhand.core.arrays import Array
@@ -15,17 +17,29 @@ def with_totals(counts: Counts) -> tuple[Array, Array]:
     return np.vstack([counts.y, counts.y.sum(0)]), np.vstack([counts.n, counts.n.sum(0)])
 
 
-class _Pattern:
-    """A cell that is still shown is safe alone, so hiding one more always covers a line."""
+def network_of(y: Array, n: Array, sums: Array) -> Network:
+    # A group's successes in its cells and its failures in all add up to its size, so with
+    # failures in the last row, a total is a cell like any other.
+    return Network(np.vstack([y[:TOTALS], (n - y)[TOTALS]]), n, sums)
 
-    def __init__(self, counts: Counts, reference: int, min_cell: int) -> None:
+
+class Pattern:
+    """`hidden` is stratum × group, with a last row for the groups' totals.
+
+    A cell that is still shown is safe alone, so hiding one more always covers a line.
+    """
+
+    def __init__(self, counts: Counts, reference: str, min_cell: int) -> None:
         self.min_cell = min_cell
+        # Beside other characteristics: the strata that all of them leave blank. They share this.
+        self.untold: Array | None = None
+        self._settled_at = 0
         self.y, self.n = with_totals(counts)
         self.heads = np.vstack([counts.heads, counts.group_heads])
         self.hidden = is_sensitive(self.y, self.n, min_cell, self.heads)
         # Few cells rather than many, then small ones. Every gap needs the reference and totals.
         self.cost = 1 + self.n / (self.n.max() + 1)
-        self.cost[:, reference] += self.n.shape[1]
+        self.cost[:, counts.groups.index(reference)] += self.n.shape[1]
         self.cost[TOTALS] *= 1000
 
     @property
@@ -34,7 +48,24 @@ class _Pattern:
 
     @property
     def blank_strata(self) -> Array:
-        return np.append(~self.shown[:TOTALS].any(1), False)
+        """Those whose total is not published."""
+        own = np.append(~self.shown[:TOTALS].any(1), False)
+        return own if self.untold is None else self.untold
+
+    @property
+    def sensitive_strata(self) -> Array:
+        y, n, heads = (cells[:TOTALS].sum(1) for cells in (self.y, self.n, self.heads))
+        return np.append(is_sensitive(y, n, self.min_cell, heads), False)
+
+    @property
+    def extent(self) -> int:
+        """It grows with every step."""
+        return int(self.hidden.sum() + (0 if self.untold is None else self.untold.sum()))
+
+    def sums(self, told: bool) -> Array:
+        """The rows' sums that a reader knows. Unless `told`, blank strata have one among them."""
+        each, blank = np.arange(len(self.n)), self.blank_strata
+        return each if told else np.where(blank, blank.argmax(), each)
 
     def _uncovered(self, cells: Array, axis: int | None, heads: Array) -> Array:
         """Whether the sum of these cells is of one cell alone, or is itself sensitive."""
@@ -69,12 +100,14 @@ class _Pattern:
 
     def _blank_a_stratum(self) -> None:
         cost = (self.cost * self.shown)[:TOTALS].sum(1)
-        row = np.where(cost > 0, cost, np.inf).argmin()
+        row = np.where((self.n.any(1) & ~self.blank_strata)[:TOTALS], cost, np.inf).argmin()
         self.hidden[row] = self.n[row] > 0
+        if self.untold is not None:
+            self.untold[row] = True
 
     def audit(self, sums: Array, given: Array) -> None:
         """Open one exposed cell in each column, against someone who knows these sums of rows."""
-        network = self.network(sums)
+        network = network_of(self.y, self.n, sums)
         exposed = network.exposed(self.hidden) & ~given
         for g in np.flatnonzero(exposed.any(0)):
             cell = int(exposed[:, g].argmax()), int(g)
@@ -86,36 +119,30 @@ class _Pattern:
             else:
                 self._blank_a_stratum()
 
-    def network(self, sums: Array) -> Network:
-        # A group's successes in its cells and its failures in all add up to its size, so with
-        # failures in the last row, a total is a cell like any other.
-        y = np.vstack([self.y[:TOTALS], (self.n - self.y)[TOTALS]])
-        return Network(y, self.n, sums)
+    @cached_property
+    def _given(self) -> list[Array]:
+        """What each stratum's total, or the overall one, tells. No hiding can take that back."""
+        each = self.sums(told=True)
+        known = each, np.where(each < each[TOTALS], 0, each)
+        return [network_of(self.y, self.n, sums).exposed(self.n > 0) for sums in known]
 
+    def settle(self) -> None:
+        """Hide more, until each hidden count is open to a reader who knows everything else.
 
-def hidden_cells(counts: Counts, reference: int, min_cell: int) -> Array:
-    """Stratum × group, and a last row for the groups' totals.
-
-    Each is left open to a reader who knows everything else exactly: every cell's size, all that
-    is shown, the overall total, and each stratum's. A stratum's total may give a cell away
-    unaided, so that one is left open to a reader without the totals of blank strata.
-    """
-    pattern = _Pattern(counts, reference, min_cell)
-    if not pattern.hidden.any():
-        return pattern.hidden
-    each = np.arange(len(pattern.n))
-    # What the totals tell before anything is published, no hiding can take back.
-    by_strata = pattern.network(each).exposed(pattern.n > 0)
-    by_overall = pattern.network(np.where(each < each[TOTALS], 0, each)).exposed(pattern.n > 0)
-    while True:
-        before = pattern.hidden.sum()
-        pattern.cover_rows()
-        pattern.cover_columns()
-        pattern.cover_blank_strata()
-        if pattern.hidden.sum() == before:
-            pattern.audit(each, by_strata)
-        if pattern.hidden.sum() == before:
-            blank = pattern.blank_strata
-            pattern.audit(np.where(blank, blank.argmax(), each), by_overall)
-        if pattern.hidden.sum() == before:
-            return pattern.hidden
+        That is every cell's size, all that is shown, the overall total, and each stratum's. A
+        stratum's total may give a cell away unaided, so that one is left open to a reader without
+        the totals of blank strata.
+        """
+        while (before := self.extent) != self._settled_at:
+            by_strata, by_overall = self._given
+            if self.untold is not None:
+                self.hidden |= self.untold[:, None] & (self.n > 0)
+                by_overall = by_overall | (by_strata & ~self.untold[:, None])
+            self.cover_rows()
+            self.cover_columns()
+            self.cover_blank_strata()
+            if self.extent == before:
+                self.audit(self.sums(told=True), by_strata)
+            if self.extent == before:
+                self.audit(self.sums(told=False), by_overall)
+            self._settled_at = before

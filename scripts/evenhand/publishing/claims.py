@@ -1,0 +1,109 @@
+"""Which strata and averages the published counts alone can name, over all of a cycle's questions.
+
+The full report's list leans on hidden cells. This one takes each of them at its worst, so whatever
+it names, the full report names too.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from evenhand.config.settings import Config
+from evenhand.core.counts import FEWEST_PEOPLE, Counts
+from evenhand.core.questions import Question
+from evenhand.evidence.naming import LEANING, q_values
+from evenhand.evidence.own import combined_p, own_evidence, weigh
+from evenhand.evidence.verdicts import NEGLIGIBLE, OWN_P, Observed, way_of
+from evenhand.publishing.disclosure import Shown
+from evenhand.publishing.observed import extremes, paired
+from evenhand.publishing.release import Release
+
+WORST_LEANING = 0.5 / min(LEANING[1])  # the most that the other strata can raise a stratum's p
+MAY_BE_CHANCE = "Among all the audit's questions, the published counts do not rule out chance."
+TESTED_AS = {"total": "total", "within": "within", "direct": "within"}
+Ways = dict[tuple[str, str], str]
+
+
+class Names(NamedTuple):
+    strata: Ways  # by stratum and group
+    averages: Ways | None  # by estimand and group; a question that is asked alone needs none
+
+
+def _tested(rows: pd.DataFrame, reference: str, config: Config | None) -> list[dict[str, Any]]:
+    """The rows whose way is clear at both extremes. With `config`, it must be past the margin."""
+    pairs, ends = paired(rows, reference), []
+    if pairs.empty:
+        return []
+    for end in extremes(pairs):
+        y, n, heads = (
+            end[[name, f"{name}_reference"]].to_numpy(float)
+            for name in ("successes", "trials", "heads")
+        )
+        heads = np.minimum(heads, n)
+        observed = weigh(y, n, heads).observed
+        few = ((heads < n) & (heads < FEWEST_PEOPLE)).any(1)
+        way = observed.shows(config.meaningful) if config else observed.way
+        ends.append((np.where(few, "", way), observed.p))
+    (way, p), (other_way, other_p) = ends
+    tested = pairs[["stratum", "group"]].assign(way=way, p=np.maximum(p, other_p))
+    clear: Any = tested[(way == other_way) & (way != "") & (tested.p <= OWN_P)].to_dict("records")
+    return clear
+
+
+def _within(counts: Counts, reference: str) -> list[dict[str, Any]]:
+    r, rows = counts.groups.index(reference), []
+    for g, group in counts.others(reference):
+        own = own_evidence(counts, g, r)
+        if (p := combined_p(own, counts.repeats(g, r))) <= OWN_P:
+            rows.append({"group": group, "way": Observed(own.excess.sum()).way.item(), "p": p})
+    return rows
+
+
+def public_names(
+    releases: dict[Question, Release], given: dict[Question, Counts], config: Config, several: bool
+) -> dict[Question, Names]:
+    """`given` has every fitted question. Of what is hidden, only the shape is used."""
+    strata_tests = average_tests = 0
+    for question, counts in given.items():
+        stages = config.data.stages(question)
+        first = given.get(question._replace(outcome=stages[0]), counts)
+        groups = len(first.groups) - 1
+        strata_tests += groups * counts.stratified * max(len(first.strata), len(counts.strata))
+        average_tests += groups * (1 + counts.stratified + (len(stages) > 1))
+    rate = config.false_discovery_rate / (2 if len(given) > 1 and strata_tests else 1)
+
+    names: dict[Question, tuple[Ways, Ways]] = {question: ({}, {}) for question in releases}
+    strata, averages = [], []
+    for question, own in releases.items():
+        cells, (places, kinds) = own.cells[own.cells.stratum != ""], names[question]
+        strata += [(places, r["stratum"], r) for r in _tested(cells, own.reference, config)]
+        averages += [(kinds, "total", r) for r in _tested(own.totals, own.reference, None)]
+        if own.shown == Shown.EVERY_CELL and given[question].stratified:
+            within = _within(given[question], own.reference)
+            averages += [(kinds, "within", row) for row in within]
+    for listed, tests in ((strata, WORST_LEANING * strata_tests), (averages, average_tests)):
+        q = q_values(np.array([row["p"] for *_, row in listed]), tests)
+        for (named, label, row), own_q in zip(listed, q, strict=True):
+            if own_q <= rate:
+                named[label, row["group"]] = row["way"]
+    return {q: Names(places, kinds if several else None) for q, (places, kinds) in names.items()}
+
+
+def unless_by_chance(rows: pd.DataFrame, named: Ways) -> pd.DataFrame:
+    """An average that is not named has no verdict: the full report may have one, or not."""
+    if "sign" not in rows or rows.empty:
+        return rows
+    kinds = rows.estimand if "estimand" in rows else rows.part
+    lucky = np.array(
+        [
+            kind in TESTED_AS and bool(sign) and named.get((TESTED_AS[kind], group)) != way_of(sign)
+            for kind, group, sign in zip(kinds, rows.group, rows.sign, strict=True)
+        ]
+    )
+    claims = {"sign": "", "note": MAY_BE_CHANCE, "widespread": False}
+    rows = rows.reindex(columns=list(dict.fromkeys([*rows, "note"])), fill_value="")
+    return rows.assign(
+        **{name: rows[name].mask(lucky, v) for name, v in claims.items() if name in rows},
+        verdict=rows.verdict.mask(lucky & (rows.verdict != NEGLIGIBLE), ""),
+    )
