@@ -133,10 +133,11 @@ def attack(people, outcomes, characteristics):
     attacked = len(targets)
     for totals in (strata, overall + told):
         targets = list(compress(targets, ~movable(people, sizes + totals + facts, targets)))
-        assert not movable(people, sizes + totals, targets).any(), "the totals alone left it open"
-    for target in targets:  # what is left was given away by a stratum's total, and is not small
-        if people[target].sum() < 2 and (k := rung[target].min()):
-            assert not movable(people, sizes + overall, [target]).any(), k
+        for target in targets:
+            stopped = np.isin(d, d[target]) & (rung == rung[target].min() - 1)
+            if totals is strata and not people[stopped].any():
+                continue  # the stratum's total says that everybody passed
+            assert not movable(people, sizes + totals, [target]), "the totals alone left it open"
     return attacked, [
         (q.characteristic, "counts" in own, "rates" in own) for q, own in public.items()
     ]
@@ -155,6 +156,18 @@ def test_all_questions_together_leave_each_hidden_outcome_open(outcomes, charact
     assert attacked > 5 * seeds
     assert shown["a", True, True] > seeds
     assert characteristics == 1 or shown["both", False, True]
+
+
+@pytest.mark.parametrize(
+    "strata",
+    [
+        [[[20, 20, 3, 0], [0, 0, 0, 0]], [[20, 0, 0, 20], [12, 0, 3, 12]]],
+        [[[20, 0, 3, 12], [3, 0, 12, 3]], [[3, 20, 20, 0], [20, 20, 0, 0]]],
+    ],
+)
+def test_stages_that_are_each_safe_alone_and_give_a_cell_away_together(strata):
+    people = np.concatenate([np.full((2, 2, 4), 25), strata])
+    assert attack(people[:, :, None], STAGES, 1)[0]
 
 
 def test_a_tiny_stratum_is_covered_by_the_same_one_for_every_characteristic():

@@ -21,16 +21,17 @@ def _rerun(results: Path, manifest: Manifest) -> None:
             f" {manifest.made_by}."
         )
     from evenhand.audit.rerun import problems, recompute
+    from evenhand.publishing.confirm import UNCONFIRMED
 
     with tempfile.TemporaryDirectory(prefix="evenhand-") as scratch:
         try:
             work = recompute(results, Path(scratch))
         except EvenhandError as error:
             raise EvenhandError(f"Nothing is confirmed, as recomputing failed:\n{error}") from None
-    _fail(
-        "The results do not follow from their own config and counts:",
-        problems(results, manifest, work),
-    )
+    found = problems(results, manifest, work)
+    if all(line.startswith(UNCONFIRMED) for line in found):
+        _fail("Everything is confirmed, except what the public copy repeats from before:", found)
+    _fail("The results do not follow from their own config and counts:", found)
     if work.resampled:
         print("The stored draws are not those of a refit here, but agree within Monte Carlo error.")
     else:

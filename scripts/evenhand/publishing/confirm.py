@@ -13,13 +13,14 @@ from evenhand.report.results import AuditResults
 from evenhand.storage.layout import PUBLIC
 
 LITTER = (".DS_Store", "Thumbs.db")  # what file managers leave behind
-REPEATED = (
-    "cannot be confirmed: the public figures of cycle {}. The copy says that they are repeated as"
+UNCONFIRMED = "cannot be confirmed: "
+REPEATED = UNCONFIRMED + (
+    "the public figures of cycle {}. The copy says that they are repeated as"
     " first published, from data, settings or software that have since changed. Compare them with"
     " the copy of that time"
 )
-OLD_CHANGE = (
-    "cannot be confirmed: the public change into cycle {}. The copy says that it is as first"
+OLD_CHANGE = UNCONFIRMED + (
+    "the public change into cycle {}. The copy says that it is as first"
     " published, before the cycle that it is measured from was revised"
 )
 ALTERED = "do not follow from these results: the public figures of cycle {}"
