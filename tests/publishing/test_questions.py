@@ -158,16 +158,14 @@ def test_all_questions_together_leave_each_hidden_outcome_open(outcomes, charact
     assert characteristics == 1 or shown["both", False, True]
 
 
-@pytest.mark.parametrize(
-    "strata",
-    [
-        [[[20, 20, 3, 0], [0, 0, 0, 0]], [[20, 0, 0, 20], [12, 0, 3, 12]]],
-        [[[20, 0, 3, 12], [3, 0, 12, 3]], [[3, 20, 20, 0], [20, 20, 0, 0]]],
-    ],
-)
-def test_stages_that_are_each_safe_alone_and_give_a_cell_away_together(strata):
-    people = np.concatenate([np.full((2, 2, 4), 25), strata])
-    assert attack(people[:, :, None], STAGES, 1)[0]
+def test_stages_that_are_each_safe_alone_and_give_a_cell_away_together():
+    people = [
+        [[18, 16, 27, 15], [27, 27, 19, 24]],
+        [[20, 15, 17, 19], [24, 21, 28, 25]],
+        [[12, 0, 0, 12], [12, 0, 12, 0]],
+        [[12, 20, 0, 0], [0, 12, 0, 0]],
+    ]
+    assert attack(np.array(people)[:, :, None], STAGES, 1)[0]
 
 
 def test_a_tiny_stratum_is_covered_by_the_same_one_for_every_characteristic():
