@@ -98,7 +98,7 @@ def _latest(audit: AuditResults) -> dict[Question, str]:
         Question(*names): cycle
         for *names, cycle in zip(rows.characteristic, rows.outcome, rows.cycle, strict=True)
     }
-    shown = {}
+    shown: dict[Question, str] = {}
     for characteristic, chain in product(rows.characteristic.unique(), audit.config.chains):
         ends = [q for outcome in chain if (q := Question(characteristic, outcome)) in latest]
         if ends:
