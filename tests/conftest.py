@@ -40,7 +40,7 @@ def once(tmp_path_factory, worker_id):
 def example(once):
     def build(folder):
         evenhand("init", folder)
-        evenhand("run", folder)
+        evenhand("run", folder, cwd=ROOT)
 
     return once("the example", build)
 

@@ -19,6 +19,7 @@ from evenhand.fitting.toolchain import ensure_toolchain
 from evenhand.storage.files import derive_seed
 from evenhand.storage.tables import read_table
 from evenhand.workflow.plan import read_audit
+from forking import run_forked
 
 ROOT = Path(__file__).parent.parent
 EVENHAND = [sys.executable, "-m", "evenhand"]
@@ -100,11 +101,14 @@ def fitted_effects(counts, model="pooled", seed=1, **priors):
 
 
 def evenhand(*arguments, status=0, **options):
-    done = subprocess.run(
-        [*EVENHAND, *map(str, arguments)], capture_output=True, text=True, **options
-    )
-    output = done.stdout + done.stderr
-    assert done.returncode == status, output
+    """With any of `subprocess.run`'s options, it starts a new Python, as a user's command does."""
+    arguments = list(map(str, arguments))
+    if options:
+        done = subprocess.run([*EVENHAND, *arguments], capture_output=True, text=True, **options)
+        ended, output = done.returncode, done.stdout + done.stderr
+    else:
+        ended, output = run_forked(arguments)
+    assert ended == status, output
     assert "Traceback" not in output
     return output
 

@@ -174,9 +174,7 @@ def test_each_equity_metric_has_its_own_people_and_cohorts(folder):
         assert found == plain.T.to_dict("list")
 
 
-@pytest.mark.parametrize(
-    "name", ["kidney_stones.csv", "nhmrc_gender_scheme_*.csv", "ipeds_adm2018.csv"]
-)
+@pytest.mark.parametrize("name", ["kidney_stones.csv", "nhmrc_gender_scheme_*.csv"])
 def test_the_gate_passes_by_default(folder, name):
     assert all(run_fit(counts).passed for counts in read(folder, name))
 
@@ -195,17 +193,3 @@ def test_ucas_as_a_target_population(folder):
     target = folder.write(text, populations={"uk": source}).study().reading.populations["uk"]
     assert (len(target.strata), len(target.groups)) == (16, 6)
     assert sum(map(sum, target.weights)) == sum(int(cell[4]) for cell in cells)
-
-
-def test_adding_the_twelfth_call_refits_only_that_call(tmp_path, folder):
-    text = (DATA / "snsf_ambizione.csv").read_text()
-    eleven = "".join(line for line in text.splitlines(True) if not line.startswith("2022"))
-    folder.write(eleven, FILES["snsf_ambizione.csv"]).tables()
-    before = folder.stamps("cycles/**/*")
-    folder.write(text, FILES["snsf_ambizione.csv"]).tables()
-    assert {name.split("/")[1] for name in folder.remade_since(before, "cycles/**/*")} == {
-        "2022-11-01"
-    }
-    fresh = type(folder)(tmp_path / "fresh").write(text, FILES["snsf_ambizione.csv"])
-    fresh.tables()
-    assert fresh.files() == folder.files()

@@ -11,7 +11,9 @@ from support import evenhand
 
 
 def test_every_column_is_explained_and_used():
-    assert {column for table in TABLES.values() for column in table.columns} == set(COLUMNS)
+    assert {
+        column for table in TABLES.values() for column in table.columns + table.of_audit
+    } == set(COLUMNS)
 
 
 def test_the_workbook_holds_the_tables(example):

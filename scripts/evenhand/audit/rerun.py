@@ -29,14 +29,15 @@ from evenhand.workflow.provenance import Software
 from evenhand.workflow.receipts import read_receipt, write_receipt
 from evenhand.workflow.runner import run_dag
 from evenhand.workflow.session import Session
-from evenhand.workflow.steps import Step
+from evenhand.workflow.steps import Step, Steps
 
 PAGES = ("report.html", "summary.xlsx", "figures")  # `run -- tables` stops before these
 
 
 @dataclass
 class Recomputation:
-    session: Session
+    plan: Plan
+    steps: Steps
     made: Path  # each file as it should be, given the stored files of the stages before it
     names: list[str]
     wrong: dict[str, str]  # what is wrong with each stored file that does not agree
@@ -68,7 +69,7 @@ def _allow_for_chance(results: Path, step: Step, work: Recomputation) -> None:
 def _check_stage(results: Path, work: Recomputation) -> None:
     """Compare what has been made since the last stage, and adopt the stored files that agree."""
     done = set(work.names)
-    for step in work.session.steps.values():
+    for step in work.steps.values():
         if not (names := [name for name in _files_of(step) if name not in done]):
             continue
         for name in names:
@@ -103,11 +104,15 @@ def recompute(results: Path, scratch: Path) -> Recomputation:
         software=Software.installed(ensure_toolchain()),
         replicates=replicates_in(results),
     )
-    work = Recomputation(Session(plan, leads=True), scratch / "made", [], {})
+    session, work = (
+        Session(plan, leads=True),
+        Recomputation(plan, Steps(), scratch / "made", [], {}),
+    )
     has_pages = any((results / name).exists() for name in PAGES)
     with chdir(scratch):
-        for targets in _stages(work.session, has_pages):
-            run_dag(work.session, Call(targets))
+        for targets in _stages(session, has_pages):
+            run_dag(session, Call(targets))
+            work.steps = session.steps
             _check_stage(results, work)
     return work
 
@@ -120,7 +125,7 @@ def problems(results: Path, manifest: Manifest, work: Recomputation) -> list[str
     found += [f"not made by Evenhand: {name}" for name in added]
     found += [
         f"the manifest's `{name}` is not that of these results"
-        for name, value in manifest_claims(work.session.plan, work.session.steps).items()
+        for name, value in manifest_claims(work.plan, work.steps).items()
         if getattr(manifest, name) != value
     ]
     if not (results / PUBLIC).is_dir():

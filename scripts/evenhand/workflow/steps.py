@@ -50,6 +50,7 @@ class Steps(dict[str, Step]):
         self._makers: dict[str, Step | None] = {}
         for file in files:
             self._maker(file)
+        self._rules = []  # they belong to one parsing of the Snakefile
 
     def of(self, *rules: str) -> list[Step]:
         return [step for step in self.values() if step.rule in rules]
