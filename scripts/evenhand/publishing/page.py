@@ -65,19 +65,20 @@ def _explanations(own: Tables, gaps: pd.DataFrame, voice: Voice) -> list[str]:
     unstratified = (own["counts"].stratum == "").any()
     if not unstratified and {*gaps.group} - {*gaps.group[gaps.estimand != "total"]}:
         lines.append(
-            f"Where no gap within {voice.words.strata} is given, too few of them can be shown. The"
-            f" overall gap may then come from {voice.words.sorting}."
+            f"Where no gap within {voice.words.strata} is given, it is withheld to protect people"
+            " in small counts. This copy then cannot say how much of the overall gap arises there."
         )
     if any((rows.model == OBSERVED).any() for rows in (gaps, own["strata"])):
         lines.append(
             "A gap marked “observed” comes from the published counts, as the model's estimate could"
             " give hidden ones away. Only an overall one has a verdict, and only where those counts"
-            " leave little doubt of it."
+            " leave little doubt of it. Where the gap within"
+            f" {voice.words.strata} is given too, the rest comes from {voice.words.sorting}."
         )
     return lines
 
 
-def _headline(own: Tables, gaps: pd.DataFrame, voice: Voice) -> list[str]:
+def _headline(own: Tables, gaps: pd.DataFrame, voice: Voice, after: str) -> list[str]:
     """Observed gaps that settle nothing are told for the largest group, and not summed up."""
     sizes = own["rates"].set_index("group").trials
     judged, told = gaps.model != OBSERVED, []
@@ -88,7 +89,13 @@ def _headline(own: Tables, gaps: pd.DataFrame, voice: Voice) -> list[str]:
             told.append(max(rows.itertuples(), key=lambda row: sizes.fillna(0)[row.group]))
     strata = own["strata"].merge(own["counts"], on=["stratum", "group"])
     lines = headline(voice, gaps[judged], strata.assign(raw=strata["mean"]))
-    return [*lines, *map(voice.observed, told)] or [NOTHING]
+    lines += map(voice.observed, told)
+    if (strata.named != "").any() and (strata.model == OBSERVED).any():
+        lines.append(
+            f"Only {voice.words.strata} whose counts can be shown are judged here, so the others"
+            " are not cleared."
+        )
+    return [*lines, *voice.among(after)] if lines else [NOTHING]
 
 
 def _card(voice: Voice, group: str, contrasts: pd.DataFrame) -> Card:
@@ -120,7 +127,9 @@ def _section(heading: Heading, own: Tables, config: Config) -> dict[str, Any]:
         "voice": voice,
         "heading": heading,
         "headline": (
-            [f"Withheld. {heading.withheld}"] if heading.withheld else _headline(own, gaps, voice)
+            [f"Withheld. {heading.withheld}"]
+            if heading.withheld
+            else _headline(own, gaps, voice, heading.after)
         ),
         "revised": REVISED if heading.repeated == FIGURES and heading.rule == RULE else "",
         "totals": gaps[gaps.estimand == "total"],

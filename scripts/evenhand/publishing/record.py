@@ -165,7 +165,7 @@ def _named(wanted: list[str], cycles: list[str]) -> set[str]:
 
 def _remark(first: Published, now: Published | None) -> str | None:
     if now is None:
-        return "no longer among the fitted cycles or questions"
+        return "it, or one of its questions, is no longer fitted"
     if first.edition.rule == FIRST_RULE:
         return "published by release 0.1.0, whose rule protected less"
     if first.counts not in ("", now.counts):

@@ -99,6 +99,9 @@ class Voice:
                 return "worse" if way == unfavourable(self.config.adverse) else "better"
         return "none" if verdict == NEGLIGIBLE and not sign else "unsure"
 
+    def among(self, stage_before: str) -> list[str]:
+        return [f"This counts only those who passed “{stage_before}”."] if stage_before else []
+
     def observed(self, row: Any) -> str:
         """A sentence on a gap that is counted, not modelled, and so gives its size alone."""
         where = "Overall" if row.estimand == "total" else f"Within the same {self.words.strata}"

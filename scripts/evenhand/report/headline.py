@@ -32,10 +32,10 @@ def _many_groups(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
         size = f" ({voice.size(row.mean)})" if kind[1] else ""
         found.setdefault(kind, []).append(f"{row.group}{size}")
 
-    def names(groups: list[str]) -> str:
+    def names(groups: list[str], every: str = "all") -> str:
         everyone = len(groups) == len(rows) > NAMES
         return (
-            f"all {len(rows)} groups"
+            f"{every} {len(rows)} groups"
             if everyone
             else phrases.listed(groups, NAMES + 1, "more groups")
         )
@@ -60,7 +60,9 @@ def _many_groups(voice: Voice, rows: pd.DataFrame, first: bool) -> str:
     if not gaps and (NEGLIGIBLE, "") not in found:
         rest[UNDETERMINED] = f"the numbers cannot tell whether {subject} differs for"
     clauses += [
-        f"{said} {names(found[kind, ''])}" for kind, said in rest.items() if (kind, "") in found
+        f"{said} {names(found[kind, ''], 'all' if kind == NEGLIGIBLE else 'any of the')}"
+        for kind, said in rest.items()
+        if (kind, "") in found
     ]
     against = f"against {voice.who(voice.reference)}, " if first else ""
     return against + "; ".join(clauses)

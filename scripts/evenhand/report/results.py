@@ -17,7 +17,8 @@ from evenhand.storage.layout import cycle_folder
 from evenhand.storage.tables import read_table
 
 BY_CHANCE = (
-    "Asked alone, this gap would be reported. Among all the audit's questions, it could be chance."
+    "A gap here that is given no direction would have one if this question stood alone. Among all"
+    " the audit's questions, it could be chance."
 )
 
 

@@ -39,7 +39,10 @@ class Story(Voice):
         self.results = results
 
     def headline(self, cycle: str) -> list[str]:
-        return headline(self, self.results.gaps(cycle), self.results.rows("strata", cycle=cycle))
+        results = self.results
+        *_, before, _ = "", *results.audit.config.data.stages(results.question)
+        lines = headline(self, results.gaps(cycle), results.rows("strata", cycle=cycle))
+        return [*lines, *self.among(before)]
 
     def _in_people(self, gaps: dict[str, Any], brief: bool) -> str:
         def people(row: Any) -> str:
@@ -170,6 +173,9 @@ class Story(Voice):
             )
         if len(self.results.audit.config.data.stages(self.results.question)) > 1:
             lines.append(SELECTED)
+        filters = self.results.audit.config.data.filters(self.results.question)
+        if any(own.keep or own.drop for place, own in filters.items() if place != "data"):
+            lines.append("Some questions leave out people whom others count, so totals differ.")
         if self.config.data.incomplete == "drop":
             lines.append(
                 "Any cell with a masked or blank count was left out, which can bias a rate."
