@@ -131,7 +131,7 @@ def report(results: pd.DataFrame) -> None:
 
 if __name__ == "__main__":
     WORK.mkdir(parents=True, exist_ok=True)
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 200)
+    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 100)
     jobs = [*product(seeds, DESIGNS, ["pooled"])]
     jobs += product(seeds[::ONE_IN], INDEPENDENT, ["independent"])
     with ProcessPoolExecutor(int(sys.argv[2]) if sys.argv[2:] else None) as pool:

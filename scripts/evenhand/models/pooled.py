@@ -15,7 +15,7 @@ class PooledPriors(Block):
     mu_mean: Centre = Field(0, description="Mean of the overall log-odds `mu`.")
     mu_sd: Scale = Field(1.5, description="Its sd.")
     b_sd: Scale = Field(1, description="Sd of the groups' effects `b`.")
-    gamma_sd: Scale = Field(3, description="Sd of the effect of a stratum's composition.")
+    gamma_sd: Scale = Field(10, description="Sd of the effect of a stratum's composition.")
     sigma_log_mean: float = Field(
         0, ge=-3, le=2, description="Log-scale mean of the strata's spread `sigma`."
     )
