@@ -255,7 +255,7 @@ def test_an_added_or_public_file_is_named_though_the_manifest_lists_it(audit, fo
     assert name in problem
 
 
-@pytest.mark.parametrize("claim", [{"replicates": 0}, {"inputs": {}}, {"reference": "f"}])
+@pytest.mark.parametrize("claim", [{"replicates": 0}, {"inputs": {}}, {"references": {"": "f"}}])
 def test_a_false_claim_in_the_manifest_is_named(audit, claim):
     results, work = audit
     [problem] = problems(results, read_manifest(results).model_copy(update=claim), work)

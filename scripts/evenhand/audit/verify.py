@@ -66,6 +66,13 @@ def altered_files(results: Path, manifest: Manifest) -> list[str]:
     return [f"{how}: {name}" for how, name in _differences(public | manifest.outputs, found)]
 
 
+def _with_first_defaults(config: Config) -> Config:
+    """What the config meant when format 1 was written. A default that has moved is no edit."""
+    pooled = dict(config.priors)["pooled"]
+    pooled = pooled.model_copy(update={"gamma_sd": 3} | pooled.model_dump(exclude_unset=True))
+    return config.model_copy(update={"priors": config.priors.model_copy(update={"pooled": pooled})})
+
+
 def moved_on(results: Path, manifest: Manifest) -> list[str]:
     """How the analysis folder around intact results differs from what they were made from."""
     if results.resolve().name != RESULTS.name or not (results.resolve().parent / CONFIG).is_file():
@@ -77,6 +84,8 @@ def moved_on(results: Path, manifest: Manifest) -> list[str]:
             inputs = input_digests(config)
         except InputError as error:
             return [f"the config or data cannot be read now: {error}"]
+    if manifest.format == 1:
+        config = _with_first_defaults(config)
     words = {"extra": "is new", "missing": "is no longer used", "changed": "has changed"}
     changes = [
         f"the input {name} {words[how]}" for how, name in _differences(manifest.inputs, inputs)

@@ -48,7 +48,7 @@ class Steps(dict[str, Step]):
     def __init__(self, rules: Iterable[Any] = (), files: Iterable[str] = ()) -> None:
         self._rules = [rule for rule in rules if rule.output]
         self._makers: dict[str, Step | None] = {}
-        for file in files:
+        for file in map(str, files):
             self._maker(file)
         self._rules = []  # they belong to one parsing of the Snakefile
 
