@@ -18,6 +18,7 @@ GRID = np.linspace(-4, 4, 13)
 LOCAL_GRID = np.linspace(-4, 5, 19)[:, None, None]
 NARROWEST_LOCAL = 0.25
 LOCAL_PACE = 0.8  # a local scale's posterior has a wall on the right, which wants shorter steps
+MANY_STRATA, HURRIED_SHARE, HURRIED_PACE = 1000, 0.01, 1.6
 EXCEPTIONAL = 10  # times the variance by which a cell's counts raise its local scale
 
 
@@ -209,6 +210,17 @@ def gamma_pilot(design: Array, axes: Array, best: Array, prior_gain: float) -> d
     return {"gamma_pull": pull, "gamma_axes": axes @ turn, "gamma_gain": np.maximum(gain, 0)}
 
 
+def local_paces(u: Array) -> Array:
+    """The likeliest exceptions stride further, to cross to where they are none and back.
+
+    Among many strata the slowest of them decides the chains' length. Among fewer, the smaller step
+    size that they force costs more than they gain.
+    """
+    hurried = int(HURRIED_SHARE * len(u)) if len(u) >= MANY_STRATA else 0
+    rank = (-u).argsort(None).argsort().reshape(u.shape)
+    return np.where(rank < hurried, HURRIED_PACE, LOCAL_PACE)
+
+
 def direct_pilot(data: Mapping[str, Any], layer: Layer) -> Pilot:
     model = _Approximation(data, layer)
     sigma = data["prior_sigma_log_mean"], data["prior_sigma_log_sd"]
@@ -235,7 +247,7 @@ def direct_pilot(data: Mapping[str, Any], layer: Layer) -> Pilot:
             "level_noise": level_noise,
             "tau_unit": tau_unit,
         },
-        {"tau_raw": tau_raw, "log_sigma": sigma, "u": (u, LOCAL_PACE * u_sd)},
+        {"tau_raw": tau_raw, "log_sigma": sigma, "u": (u, local_paces(u) * u_sd)},
         solution.log_odds,
         np.exp(2 * tau[0]) + model.local,
     )
