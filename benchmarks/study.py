@@ -47,8 +47,8 @@ def fitted(
 @cache
 def _method() -> str:
     programs = [path.read_text() for path in sorted((ROOT / "stan").glob("*.stan"))]
-    modules = ["estimates.tables", "estimates.trends", "evidence.audit", "fitting.fit"]
-    modules += ["simulation.generator", *(f"models.{name}" for name in FAMILIES)]
+    modules = ["estimates.stages", "estimates.tables", "estimates.trends", "evidence.audit"]
+    modules += ["fitting.fit", "simulation.funnel", *(f"models.{name}" for name in FAMILIES)]
     return digest(programs, code_digest(*(f"evenhand.{m}" for m in modules)), Sampler(), Priors())
 
 

@@ -175,12 +175,16 @@ def stage_names(wildcards):
 
 
 def stage_files(wildcards):
-    files = {"counts": f"{CYCLE}/counts.csv", "draws": f"{MODEL}/total/draws.nc"}
-    files["attempts"] = f"{MODEL}/total/attempts.csv"
-    stages = [stage for funnel in funnels(wildcards) for stage in funnel]
+    reached = [(q, c) for funnel in funnels(wildcards) for q, c in funnel if c.groups]
+    fitted = [(q, c) for q, c in reached if audit.studies[q].status(c) == FITTED]
+
+    def files(pattern, stages):
+        return [f for q, counts in stages for f in fill([pattern], q, [counts], [wildcards.model])]
+
     return {
-        name: [f for q, counts in stages for f in fill([pattern], q, [counts], [wildcards.model])]
-        for name, pattern in files.items()
+        "counts": files(f"{CYCLE}/counts.csv", reached),
+        "draws": files(f"{MODEL}/total/draws.nc", fitted),
+        "attempts": files(f"{MODEL}/total/attempts.csv", fitted),
     }
 
 

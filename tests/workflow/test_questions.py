@@ -124,3 +124,34 @@ def test_the_funnel_shows_a_hidden_gap_a_waiting_group_and_the_newest_cycle(fold
     assert "100% of the group 'other' and 0% of the others" in said
     waiting = folder.table("stages").query("group == 'other' and stage == '(end to end)'")
     assert waiting["mean"].isna().all()
+
+
+def test_cycles_in_which_a_side_all_fail_stay_in_the_stages_average(folder):
+    """Of 1,000 women, 100 are hired. At each year's rate for men, 240 would be."""
+    years = {  # listed, offered and hired, of 200 men and then of 200 women
+        2020: ("100,80,40", "100,80,40"),
+        2021: ("100,100,100", "0,0,0"),
+        2022: ("100,80,40", "100,80,40"),
+        2023: ("100,80,60", "100,0,0"),
+        2024: ("0,0,0", "20,20,20"),
+        2025: ("100,,", "0,,"),
+    }
+    lines = [
+        f"{year},{sex},200,{own}"
+        for year, both in years.items()
+        for sex, own in zip(("men", "women"), both, strict=True)
+    ]
+    outcomes = {
+        "listed": {"successes": "a", "trials": "n"},
+        "offered": {"after": "listed", "successes": "b"},
+        "hired": {"after": "offered", "successes": "c"},
+    }
+    data = {"cycle": "year", "group": "sex", "outcomes": outcomes}
+    folder.write("\n".join(["year,sex,n,a,b,c", *lines]), data, reference="men")
+    evenhand("run", folder)
+    rows = folder.table("stages").query("cycle == '(over time)'")
+    assert list(rows.raw) == pytest.approx([-0.08, -0.06, 0, -0.14])
+    assert list(rows.people) == pytest.approx([-80, -60, 0, -140], abs=5)
+    said = " ".join((folder.results / "findings.txt").read_text().split())
+    assert "hired): Over the 5 cycles" in said
+    assert "240 of 340 passed this stage" in (folder.results / "report.html").read_text()

@@ -58,6 +58,11 @@ class Counts(BaseModel):
         return self.n.sum(0) if known is None else np.array(known, dtype=np.int64)
 
     @property
+    def passing(self) -> list[str]:
+        """The groups with a success."""
+        return [group for group, y in zip(self.groups, self.y.sum(0), strict=True) if y]
+
+    @property
     def stratified(self) -> bool:
         return self.strata != [""]
 
@@ -171,6 +176,10 @@ class Counts(BaseModel):
         if self.persons is None:
             return table
         return table.assign(persons=self.heads[d, g], group_persons=self.group_heads[g])
+
+    @classmethod
+    def of_nobody(cls, cycle: str) -> Self:
+        return cls(cycle=cycle, strata=[""], groups=[], successes=[[]], trials=[[]])
 
     @classmethod
     def from_table(cls, table: pd.DataFrame) -> Self:

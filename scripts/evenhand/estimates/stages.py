@@ -26,6 +26,14 @@ class Stage(NamedTuple):
     rates: Array  # draw × group
     log_prior: Array
 
+    @classmethod
+    def unfitted(cls, name: str, counts: Counts, draws: int, seed: int) -> Stage:
+        """One with nobody left to compare. Whoever is there has an exact Beta posterior."""
+        y, n = counts.y.sum(0), counts.n.sum(0)
+        stream = np.random.RandomState(derive_seed(seed, key(counts.cycle), name))
+        rates = stream.beta(y + 1, n - y + 1, (draws, len(n)))
+        return cls(name, counts, rates, np.log(rates * (1 - rates)).sum(1))  # on the log-odds
+
 
 def _independent(stages: list[Stage], draws: int, seed: int) -> list[Stage]:
     """Every question's fit has the same seed, so their draws move together until shuffled."""
@@ -38,14 +46,23 @@ def _independent(stages: list[Stage], draws: int, seed: int) -> list[Stage]:
     return shuffled
 
 
-def _rates(stages: list[Stage], group: str, reference: str) -> tuple[Array, Array]:
-    """Fitted and observed rates by stage. Where the group has nobody, the reference's stand in."""
-    places = [
-        (stage, stage.counts.groups.index(group if group in stage.counts.groups else reference))
-        for stage in stages
-    ]
-    observed = [stage.counts.y[:, g].sum() / stage.counts.n[:, g].sum() for stage, g in places]
-    return np.array([stage.rates[:, g] for stage, g in places]), np.array(observed)
+def _rates(stages: list[Stage], group: str, other: str) -> tuple[Array, Array]:
+    """Fitted and observed rates by stage. Where the group has nobody, the other's stand in.
+
+    Where neither has anybody, neither gets through, and the cycle has no gap.
+    """
+    fitted, observed = np.zeros((len(stages), len(stages[0].rates))), np.zeros(len(stages))
+    for k, (_, counts, rates, _) in enumerate(stages):
+        if there := [each for each in (group, other) if each in counts.groups]:
+            g = counts.groups.index(there[0])
+            fitted[k], observed[k] = rates[:, g], counts.y[:, g].sum() / counts.n[:, g].sum()
+    return fitted, observed
+
+
+def _is_waiting(stages: list[Stage], group: str) -> bool:
+    """A group that stops short of the end has either all failed, or is waiting for decisions."""
+    reached = [stage.counts for stage in stages if group in stage.counts.groups]
+    return len(reached) < len(stages) and group in reached[-1].passing
 
 
 class _Passage:
@@ -54,18 +71,16 @@ class _Passage:
     def __init__(self, stages: list[Stage], group: str, reference: str) -> None:
         first = stages[0].counts
         self.cycle, self.size = first.cycle, first.n[:, first.groups.index(group)].sum()
-        own, theirs = (_rates(stages, each, reference) for each in (group, reference))
+        own, theirs = _rates(stages, group, reference), _rates(stages, reference, group)
         parts, raw = map(stage_parts, own, theirs, strict=True)
         # A row for each stage, then one for the whole.
         self.parts, self.raw = np.vstack([parts, parts.sum(0)]), np.append(raw, raw.sum())
         self.base, self.log_prior = theirs[0].prod(0), np.sum([s.log_prior for s in stages], 0)
 
-        self.behind = {s.name: [s.counts] for s in stages if group in s.counts.groups}
-        reached = [counts for [counts] in self.behind.values()]
-        # A group that stops short of the end has either all failed, or is waiting for decisions.
-        last = reached[-1]
-        if len(reached) == len(stages) or not last.y[:, last.groups.index(group)].any():
-            self.behind[END_TO_END] = reached
+        pair = {group, reference}
+        self.behind = {s.name: [s.counts] for s in stages if pair.issubset(s.counts.groups)}
+        if not any(_is_waiting(stages, each) for each in pair):
+            self.behind[END_TO_END] = [counts for [counts] in self.behind.values()]
         self.tested = {stage.name: stage.counts.overall() for stage in stages}
         self.tested[END_TO_END] = end_to_end([stage.counts for stage in stages])
 

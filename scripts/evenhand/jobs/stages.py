@@ -1,9 +1,12 @@
+from itertools import groupby
+
 from evenhand.config.settings import Meaningful
 from evenhand.core.counts import Counts
 from evenhand.estimates.stages import Stage, stage_rows
 from evenhand.estimates.summary import Summariser
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import read_log_prior, read_rates, require_passed
+from evenhand.reading.study import FITTED, status
 from evenhand.storage.tables import read_table, write_table
 
 
@@ -17,14 +20,19 @@ def share_among_stages(
     seed: int,
     repeats: dict[str, float] | None = None,
 ) -> None:
-    """The inputs have a file for each of `names`, for one cycle after another."""
+    """The inputs go cycle by cycle: counts for each stage reached, and draws for each fitted."""
     require_passed(job.input.attempts)
-    cycles: dict[str, list[Stage]] = {}
-    for counts_file, draws in zip(job.input.counts, job.input.draws, strict=True):
-        counts = Counts.from_table(read_table(counts_file))
-        stages = cycles.setdefault(counts.cycle, [])
-        fitted = read_rates(draws).p[:, 0], read_log_prior(draws)
-        stages.append(Stage(names[len(stages)], counts, *fitted))
-    summarise = Summariser(interval, meaningful)
-    rows = stage_rows(list(cycles.values()), model, reference, summarise, seed, repeats)
+    reached = (Counts.from_table(read_table(file)) for file in job.input.counts)
+    fits = ((read_rates(file).p[:, 0], read_log_prior(file)) for file in job.input.draws)
+    cycles = []
+    for cycle, own in groupby(reached, lambda counts: counts.cycle):
+        stages: list[Stage] = []
+        for name in names:
+            counts = next(own, Counts.of_nobody(cycle))
+            if status(counts, reference) == FITTED:
+                stages.append(Stage(name, counts, *next(fits)))
+            else:
+                stages.append(Stage.unfitted(name, counts, len(stages[0].rates), seed))
+        cycles.append(stages)
+    rows = stage_rows(cycles, model, reference, Summariser(interval, meaningful), seed, repeats)
     write_table(rows, job.output.stages)

@@ -109,13 +109,21 @@ class Study:
         return Calendar.of(self.config, self.reading, self.finished)
 
     @cached_property
+    def awaited(self) -> set[str]:
+        """Cycles with clearly more decisions pending than the fitted ones. Early ones mislead."""
+        shares = {e.cycle: e.pending for e in self.reading.ledger if e.pending}
+        least = min(shares.get(counts.cycle, 0) for counts in self.fitted)
+        undecided = {c.cycle for c in self.reading.cycles if self.status(c) == PENDING}
+        return undecided | {c for c, share in shares.items() if share > least + MANY_PENDING}
+
+    @cached_property
     def unfinished(self) -> set[str]:
-        """Fitted cycles with clearly more decisions pending than the others. Early ones mislead."""
-        shares = dict.fromkeys((counts.cycle for counts in self.fitted), 0.0)
-        shares |= {
-            e.cycle: e.pending for e in self.reading.ledger if e.pending and e.cycle in shares
-        }
-        return {c for c, share in shares.items() if share > min(shares.values()) + MANY_PENDING}
+        return self.awaited.intersection(counts.cycle for counts in self.fitted)
+
+    def counts_in(self, cycle: str) -> Counts:
+        """A later stage has nobody in a cycle where all failed an earlier one."""
+        own = (counts for counts in self.reading.cycles if counts.cycle == cycle)
+        return next(own, None) or Counts.of_nobody(cycle)
 
     @property
     def finished(self) -> list[Counts]:
@@ -204,19 +212,32 @@ class Audit:
                     funnels[stages[-1][0], cycle] = stages
         return funnels
 
+    def _settled(self, questions: list[Question], cycle: str) -> Funnel:
+        """A cycle's stages, as far as they are decided.
+
+        One that a group's failure leaves unfitted counts, or averages would lack its worst cycles.
+        """
+        stages: Funnel = []
+        for question in questions:
+            study = self.studies[question]
+            counts = study.counts_in(cycle)
+            if cycle in study.awaited:
+                break
+            if study.status(counts) != FITTED and counts.groups != stages[-1][1].passing:
+                break
+            stages.append((question, counts))
+        return stages
+
     @cached_property
     def funnels_over_time(self) -> dict[Question, list[Funnel]]:
-        """The longest run of stages whose windows share several cycles, by the last of them."""
+        """The longest run of stages that several cycles have settled, by the last of them."""
         funnels = {}
         for questions in self._chains:
-            fitted = [{c.cycle: c for c in self.studies[q].fitted} for q in questions]
+            window = self.studies[questions[0]].calendar.window
+            settled = [self._settled(questions, cycle) for cycle in window]
             for stages in range(len(questions), 1, -1):
-                first, *later = (self.studies[q].calendar.window for q in questions[:stages])
-                if len(shared := [c for c in first if all(c in own for own in later)]) > 1:
-                    funnels[questions[stages - 1]] = [
-                        [(questions[s], fitted[s][cycle]) for s in range(stages)]
-                        for cycle in shared
-                    ]
+                if len(shared := [own[:stages] for own in settled if len(own) >= stages]) > 1:
+                    funnels[questions[stages - 1]] = shared
                     break
         return funnels
 

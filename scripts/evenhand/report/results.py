@@ -182,11 +182,10 @@ class Results:
     def rates_over(self, cycles: list[str]) -> dict[str, Rate]:
         """By group."""
         rates: dict[str, Rate] = {}
-        for row in records(
-            having(self.rows("small_samples", cycle=None, stratum=""), cycle=cycles)
-        ):
-            successes, trials = rates.get(row.group, (0, 0))
-            rates[row.group] = Rate(successes + row.successes, trials + row.trials)
+        for counts in (own for own in self.study.every_cycle if own.cycle in cycles):
+            for group, y, n in zip(counts.groups, counts.y.sum(0), counts.n.sum(0), strict=True):
+                successes, trials = rates.get(group, (0, 0))
+                rates[group] = Rate(successes + int(y), trials + int(n))
         return rates
 
     def _places(self, kind: str, cycle: str) -> pd.DataFrame:
