@@ -1,4 +1,4 @@
-from itertools import groupby
+from itertools import chain, groupby, repeat
 
 from evenhand.config.settings import Meaningful
 from evenhand.core.counts import Counts
@@ -27,8 +27,7 @@ def share_among_stages(
     cycles = []
     for cycle, own in groupby(reached, lambda counts: counts.cycle):
         stages: list[Stage] = []
-        for name in names:
-            counts = next(own, Counts.of_nobody(cycle))
+        for name, counts in zip(names, chain(own, repeat(Counts.of_nobody(cycle))), strict=False):
             if status(counts, reference) == FITTED:
                 stages.append(Stage(name, counts, *next(fits)))
             else:
