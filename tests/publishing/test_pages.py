@@ -109,6 +109,13 @@ def test_a_trend_needs_every_cycles_fit_or_else_an_observed_average_leads():
     assert "The trend is withheld" in page
 
 
+def test_no_public_average_leaves_out_the_cycle_in_which_a_group_all_failed():
+    fair, worst = (([[50, y]] * 2, [[100, 30]] * 2) for y in (15, 0))
+    page = public_files(editions_of(worst, fair, fair), CONFIG)["report.html"].decode()
+    assert "Over the 3 cycles" not in page
+    assert "There is no average over the cycles" in page
+
+
 def test_a_gap_that_is_hidden_in_one_cycle_still_opens_the_brief():
     def line(group, trials, gap, named, standing):
         rows = {"cycle": ["2003", "2002"], "stratum": "s0", "trials": trials, "named": named}

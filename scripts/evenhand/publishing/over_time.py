@@ -59,9 +59,13 @@ def with_trends(editions: Iterable[Edition], drafts: list[Edition]) -> list[Edit
     return plain
 
 
-def observed_averages(gaps: pd.DataFrame) -> pd.DataFrame:
-    """Of the published gaps of several cycles, weighted by the group's `trials`. No verdict."""
+def observed_averages(cycles: list[pd.DataFrame]) -> pd.DataFrame:
+    """Of the gaps that every cycle publishes, weighted by the group's `trials`. No verdict.
+
+    A count is withheld where few succeed, so an average of the others would miss the worst cycles.
+    """
     rows: list[dict[str, Any]] = []
+    gaps = pd.concat(cycles)
     gaps = gaps[gaps.estimand.isin(MAIN_GAPS)].dropna(subset="trials")
     gaps = gaps.assign(main=gaps.group.str.removesuffix(PLUS_OTHERS))
     for (_, estimand), own in gaps.groupby(["main", "estimand"], sort=False):
@@ -70,4 +74,5 @@ def observed_averages(gaps: pd.DataFrame) -> pd.DataFrame:
         labels = {"group": max(own.group, key=len), "estimand": estimand, "cycles": len(own)}
         rows.append(labels | {"mean": mean, "lower": mean - reach, "upper": mean + reach})
     found = pd.DataFrame(rows, columns=["group", "estimand", "cycles", "mean", "lower", "upper"])
-    return found[found.cycles > 1].assign(model=OBSERVED, measure="average", verdict="", sign="")
+    whole = found[found.cycles >= max(len(cycles), 2)]
+    return whole.assign(model=OBSERVED, measure="average", verdict="", sign="")

@@ -81,6 +81,10 @@ def _lacking_strata(section: dict[str, Any]) -> set[str]:
     return {g.removesuffix(PLUS_OTHERS) for g in observed if shown.get(g, 0) < every}
 
 
+def _comparable(sections: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [section for section in sections if section["heading"].rule == RULE]
+
+
 def over_the_cycles(sections: list[dict[str, Any]]) -> dict[str, Any] | None:
     """What the cycles show together: the full report's figures, or else observed averages."""
     latest, sections = sections[0], followed(sections)
@@ -88,19 +92,17 @@ def over_the_cycles(sections: list[dict[str, Any]]) -> dict[str, Any] | None:
     voice, fitted, history = latest["voice"], *map(latest["tables"].get, ("trends", "history"))
     if len(fitted):  # an earlier cycle may have left the data
         span = span[next((i for i, name in enumerate(span) if name in set(fitted["first"])), 0) :]
-    used = [s for s in sections if s["name"] in span and s["heading"].rule == RULE]
+    used = [s for s in _comparable(sections) if s["name"] in span]
     if len(used) < 2:
         return None
-    seen = observed_averages(
-        pd.concat(
-            s["gaps"].merge(s["rates"][["group", "trials"]])
-            if s["heading"].covariates == latest["heading"].covariates
-            else s["totals"].merge(s["rates"][["group", "trials"]])
-            for s in used
-            if s["voice"].config.interval == voice.config.interval
-        )
-    )
-    rows = pd.concat([fitted, seen], ignore_index=True).fillna({"note": ""})
+    published = [
+        s["gaps"].merge(s["rates"][["group", "trials"]])
+        if s["heading"].covariates == latest["heading"].covariates
+        else s["totals"].merge(s["rates"][["group", "trials"]])
+        for s in used
+        if s["voice"].config.interval == voice.config.interval
+    ]
+    rows = pd.concat([fitted, observed_averages(published)], ignore_index=True).fillna({"note": ""})
     rows = rows[
         ~rows.assign(group=rows.group.str.removesuffix(PLUS_OTHERS)).duplicated(
             ["group", "estimand", "measure"]
@@ -116,7 +118,10 @@ def over_the_cycles(sections: list[dict[str, Any]]) -> dict[str, Any] | None:
     lines[0] = phrases.after(f"{voice.over(span)}:", lines[0])
     lines += _unadjusted(latest["heading"], gaps, voice)
     if (gaps[gaps.model == OBSERVED].cycles < len(span)).any():
-        lines.append(f"An observed average leaves out {voice.words.cycles} where it is withheld.")
+        lines.append(f"An observed average leaves out {voice.words.cycles} with other settings.")
+    given = {group.removesuffix(PLUS_OTHERS) for group in gaps.group}
+    if {group.removesuffix(PLUS_OTHERS) for own in published for group in own.group} - given:
+        lines.append(f"A group has no average here unless every {voice.words.cycle} shows its gap.")
     lacking = {group for section in used for group in _lacking_strata(section)}
     within = gaps.group[(gaps.model == OBSERVED) & (gaps.estimand == "within")]
     if groups := [g for g in within if g.removesuffix(PLUS_OTHERS) in lacking]:
@@ -136,9 +141,15 @@ def over_the_cycles(sections: list[dict[str, Any]]) -> dict[str, Any] | None:
     return {"lines": lines, "averages": gaps, "slopes": slopes, "span": span}
 
 
-def opening_lines(latest: dict[str, Any], together: dict[str, Any] | None) -> list[str]:
+def opening_lines(sections: list[dict[str, Any]], together: dict[str, Any] | None) -> list[str]:
+    latest = sections[0]
     if not together:
-        return list(latest["headline"])
+        words, several = latest["voice"].words, len(_comparable(followed(sections))) > 1
+        missing = (
+            f"There is no average over the {words.cycles}, as no gap is published alike in all"
+            " of them. One that is withheld may be large."
+        )
+        return [*latest["headline"], *[missing] * several]
     first, *rest = latest["headline"]
     alone = f"In the latest {latest['voice'].words.cycle} alone ({latest['name']}):"
     rest = [

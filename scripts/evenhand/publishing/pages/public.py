@@ -84,7 +84,7 @@ def _question(question: Question, sections: list[dict[str, Any]]) -> dict[str, A
     trends, together = _trends(sections), over_the_cycles(sections)
     return {
         "together": together,
-        "opening": opening_lines(sections[0], together),
+        "opening": opening_lines(sections, together),
         "title": question_title(question) or "As first asked",
         "cycles": sections,
         "dated": [section["name"] for section in sections] != [ONLY_CYCLE],
