@@ -154,7 +154,7 @@ rule stages:
 
 
 rule stages_over_time:
-    """The same on average, over the cycles in which all of those stages are settled."""
+    """The same on average, over the cycles in which all of those stages are decided."""
     input:
         unpack(stage_files),
     output:

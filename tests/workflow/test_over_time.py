@@ -1,5 +1,7 @@
 """Whole runs with covariates, parents and several cycles: the files, and what a dean is told."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,6 +93,15 @@ def test_a_partly_decided_cycle_neither_leads_nor_makes_a_change(folder):
     assert "only partly decided" in said
     assert not any(word in said for word in ("narrowed", "everyone"))
     assert set(folder.table("changes").verdict) == {""}
+
+
+def test_a_group_seen_in_one_cycle_is_not_lost_among_the_averages(folder):
+    text = years({year: {"Art": (100, 100, 200)} for year in (2021, 2022)})
+    folder.write(text + "2021,Art,other,20,200\n", YEARLY, reference="men").tables()
+    said = findings(folder)
+    assert "too few cycles give a gap for other applicants to average" in said
+    [gap] = re.findall(r"in 2021, the share \w+ is ([\d.]+) points lower for other", said)
+    assert float(gap) == pytest.approx(40, abs=1.5)
 
 
 def test_a_window_keeps_the_latest_cycles(folder):

@@ -154,4 +154,9 @@ def test_cycles_in_which_a_side_all_fail_stay_in_the_stages_average(folder):
     assert list(rows.people) == pytest.approx([-80, -60, 0, -140], abs=5)
     said = " ".join((folder.results / "findings.txt").read_text().split())
     assert "hired): Over the 5 cycles" in said
+    assert "2021 was not fitted: only those in the reference group got this far" in said
+    assert "2024 was not fitted: nobody in the reference group got this far" in said
+    wholes = folder.table("stages").query("stage == '(end to end)' and cycle != '(over time)'")
+    assert list(wholes.raw) == pytest.approx([0, -0.5, 0, -0.3, 0.1])
+    assert set(wholes.outcome) == {"hired"}
     assert "240 of 340 passed this stage" in (folder.results / "report.html").read_text()

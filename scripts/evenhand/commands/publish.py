@@ -4,6 +4,7 @@ from pathlib import Path
 
 from evenhand.commands.releasing import fit_to_publish
 from evenhand.core.errors import EvenhandError, listing
+from evenhand.core.phrases import counted
 from evenhand.publishing.edition import LATE
 from evenhand.publishing.public import public_files
 from evenhand.publishing.record import RECORD, bring_up_to_date, drafts, read_record
@@ -48,8 +49,9 @@ def _publish(folder: Path, results: Path, manifest: Manifest, replace: list[str]
     counts, gaps = (sum(len(e.table(name)) for e in editions) for name in ("counts", "strata"))
     withheld = (e for e in editions if e.withheld not in ("", LATE))
     places = run.config.words.parents if editions[-1].by_parent else run.config.words.strata
+    rows = counted(counts, "row", "rows")
     lines = [
-        f"Published {counts:,} rows of counts, and {gaps:,} gaps in {places}.",
+        f"Published {rows} of counts, and {counted(gaps, 'gap', 'gaps')} in {places}.",
         *(f"Withheld: {e.question} in cycle {e.cycle}. {e.withheld}" for e in withheld),
         *remarks,
     ]

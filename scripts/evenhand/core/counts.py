@@ -1,6 +1,7 @@
 """One cycle's counts: all that the models ever see."""
 
 from functools import cached_property
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ class Counts(BaseModel):
     @property
     def passing(self) -> list[str]:
         """The groups with a success."""
-        return [group for group, y in zip(self.groups, self.y.sum(0), strict=True) if y]
+        return list(compress(self.groups, self.seen[0].any(0)))
 
     @property
     def stratified(self) -> bool:

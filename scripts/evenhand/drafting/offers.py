@@ -74,7 +74,9 @@ def draft_words(draft: Draft) -> None:
     example = {"people": "applicants", "success": "admitted", "stratum": "department"}
     draft.config["words"] = words or Line(example, offered=True)
     if "reference" not in draft.config and "characteristics" not in draft.data:
-        draft.config["reference"] = Line("men", "by default the largest group", offered=True)
+        draft.config["reference"] = Line(
+            "a group's label", "by default the largest group", offered=True
+        )
     draft.config.setdefault(
         "adverse", Line("true", "where a yes is bad, as with a dismissal", offered=True)
     )

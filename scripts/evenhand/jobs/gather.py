@@ -29,7 +29,8 @@ def _names(
         cycles[counts.cycle][question] = counts
     lists = []
     for cycle, own in cycles.items():
-        stages = {chain[-1]: [own[q] for q in chain] for when, chain in funnels if when == cycle}
+        fitted = (chain for when, chain in funnels if when == cycle and own.keys() >= set(chain))
+        stages = {chain[-1]: [own[q] for q in chain] for chain in fitted}
         asked = [Asked(q, counts, references[q], stages.get(q, ())) for q, counts in own.items()]
         lists.append(audit_names(asked, meaningful, false_discovery_rate))
     return Names(*map(pd.concat, zip(*lists, strict=True)))

@@ -113,8 +113,7 @@ class Study:
         """Cycles with clearly more decisions pending than the fitted ones. Early ones mislead."""
         shares = {e.cycle: e.pending for e in self.reading.ledger if e.pending}
         least = min(shares.get(counts.cycle, 0) for counts in self.fitted)
-        undecided = {c.cycle for c in self.reading.cycles if self.status(c) == PENDING}
-        return undecided | {c for c, share in shares.items() if share > least + MANY_PENDING}
+        return {c for c, share in shares.items() if share > least + MANY_PENDING}
 
     @cached_property
     def unfinished(self) -> set[str]:
@@ -122,7 +121,7 @@ class Study:
 
     def counts_in(self, cycle: str) -> Counts:
         """A later stage has nobody in a cycle where all failed an earlier one."""
-        own = (counts for counts in self.reading.cycles if counts.cycle == cycle)
+        own = (counts for counts in self.every_cycle if counts.cycle == cycle)
         return next(own, None) or Counts.of_nobody(cycle)
 
     @property
@@ -195,48 +194,49 @@ class Audit:
             questions = (Question(characteristic, outcome) for outcome in outcomes)
             yield list(takewhile(self.studies.__contains__, questions))
 
-    @cached_property
-    def funnels(self) -> dict[tuple[Question, str], Funnel]:
-        """Each cycle's stages, as far as they are fitted, by the last of them and the cycle."""
-        funnels = {}
-        for questions in self._chains:
-            analysed = [{c.cycle: c for c in self.studies[q].analysed} for q in questions]
-            together = [[c.cycle for c in self.studies[q].combined] for q in questions]
-            for cycle in analysed[0]:
-                stages = []
-                for question, own, combined in zip(questions, analysed, together, strict=True):
-                    if cycle not in own or (cycle == COMBINED and combined != together[0]):
-                        break
-                    stages.append((question, own[cycle]))
-                if len(stages) > 1:
-                    funnels[stages[-1][0], cycle] = stages
-        return funnels
+    def _decided(self, questions: list[Question], cycle: str) -> Funnel:
+        """A cycle's stages, as far as they have decisions.
 
-    def _settled(self, questions: list[Question], cycle: str) -> Funnel:
-        """A cycle's stages, as far as they are decided.
-
-        One that a group's failure leaves unfitted counts, or averages would lack its worst cycles.
+        One that a group's failure leaves unfitted counts, or the worst cycles would be missing.
         """
         stages: Funnel = []
+        together = [counts.cycle for counts in self.studies[questions[0]].combined]
         for question in questions:
             study = self.studies[question]
             counts = study.counts_in(cycle)
-            if cycle in study.awaited:
+            if study.status(counts) == PENDING:
                 break
             if study.status(counts) != FITTED and counts.groups != stages[-1][1].passing:
+                break
+            if cycle == COMBINED and [own.cycle for own in study.combined] != together:
                 break
             stages.append((question, counts))
         return stages
 
     @cached_property
+    def funnels(self) -> dict[tuple[Question, str], Funnel]:
+        """Each cycle's stages that somebody reached, by the last of them and the cycle."""
+        funnels = {}
+        for questions in self._chains:
+            for first in self.studies[questions[0]].analysed:
+                stages = [own for own in self._decided(questions, first.cycle) if own[1].groups]
+                if len(stages) > 1:
+                    funnels[stages[-1][0], first.cycle] = stages
+        return funnels
+
+    @cached_property
     def funnels_over_time(self) -> dict[Question, list[Funnel]]:
-        """The longest run of stages that several cycles have settled, by the last of them."""
+        """The longest run of stages that several cycles have finished, by the last of them."""
+
+        def is_finished(stage: tuple[Question, Counts]) -> bool:
+            return stage[1].cycle not in self.studies[stage[0]].awaited
+
         funnels = {}
         for questions in self._chains:
             window = self.studies[questions[0]].calendar.window
-            settled = [self._settled(questions, cycle) for cycle in window]
+            finished = [list(takewhile(is_finished, self._decided(questions, c))) for c in window]
             for stages in range(len(questions), 1, -1):
-                if len(shared := [own[:stages] for own in settled if len(own) >= stages]) > 1:
+                if len(shared := [own[:stages] for own in finished if len(own) >= stages]) > 1:
                     funnels[questions[stages - 1]] = shared
                     break
         return funnels

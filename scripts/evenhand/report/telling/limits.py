@@ -4,8 +4,10 @@ import numpy as np
 
 from evenhand.core import phrases
 from evenhand.core.labels import OVER_TIME
-from evenhand.reading.study import FITTED, PENDING
-from evenhand.report.rows import lacking, records
+from evenhand.reading.study import FITTED, NO_REFERENCE, PENDING
+from evenhand.report.results import Results
+from evenhand.report.rows import having, lacking, of_real_groups, records
+from evenhand.report.telling.headline import NAMES
 from evenhand.report.telling.story import Story
 
 SELECTED = (
@@ -64,11 +66,43 @@ def caveats(story: Story) -> list[str]:
     return lines
 
 
+def _unaveraged(story: Story) -> list[str]:
+    """The groups that an opening on all the cycles says nothing of, with any clear gap."""
+    results = story.results
+    if results.lead != OVER_TIME:
+        return []
+    [rows] = of_real_groups(results.rows("contrasts", cycle=None, estimand="total"))
+    rows = lacking(having(rows, cycle=results.window), group=list(results.gaps(OVER_TIME).group))
+    if rows.empty:
+        return []
+    clear = [
+        f" In {own.cycle}, {story.share} is {story.size(row.mean)} {row.sign} for"
+        f" {story.who(row.group)}."
+        for own in records(rows)
+        for row in records(results.gaps(own.cycle, own.group))
+        if row.estimand == "total" and row.sign
+    ]
+    said = f"Too few {story.words.cycles} give a gap for {story.whom(rows.group)} to average."
+    return [said + "".join(clear[:NAMES])]
+
+
+def _why_not_fitted(results: Results, cycle: str, status: str) -> str:
+    """That a group all failed an earlier stage must not read as missing data."""
+    if not results.stage_before or status == PENDING:
+        return status
+    before = results.audit.studies.get(results.question._replace(outcome=results.stage_before))
+    if not before or before.counts_in(cycle).passing != results.study.counts_in(cycle).groups:
+        return status
+    who = "nobody" if status == NO_REFERENCE else "only those"
+    return f"{who} in the reference group got this far"
+
+
 def notices(story: Story, latest_only: bool = False) -> list[str]:
-    """Cycles that were not fitted, and the ledger's cautions."""
-    lines, results, cycles = [], story.results, story.results["cycles"]
+    """Groups and cycles that the figures leave out, and the ledger's cautions."""
+    lines, results, cycles = _unaveraged(story), story.results, story.results["cycles"]
     for cycle in records(lacking(cycles, status=FITTED)):
-        line = f"{story.words.cycle.capitalize()} {cycle.cycle} was not fitted: {cycle.status}."
+        why = _why_not_fitted(results, cycle.cycle, cycle.status)
+        line = f"{story.words.cycle.capitalize()} {cycle.cycle} was not fitted: {why}."
         forecast = results.rows("forecast", cycle=cycle.cycle, stratum="")
         if cycle.status == PENDING and len(forecast):
             expected = [
