@@ -188,3 +188,9 @@ def test_ucas_as_a_target_population(folder):
     target = folder.write(text, populations={"uk": source}).study().reading.populations["uk"]
     assert (len(target.strata), len(target.groups)) == (16, 6)
     assert sum(map(sum, target.weights)) == sum(int(cell[4]) for cell in cells)
+
+
+@pytest.mark.long
+def test_colleges_that_admit_everyone_need_no_retry(folder):
+    [counts] = read(folder, "ipeds_adm2018.csv")
+    assert [attempt["passed"] for attempt in run_fit(counts).attempts] == [True]
