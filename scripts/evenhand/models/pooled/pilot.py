@@ -213,10 +213,12 @@ def gamma_pilot(design: Array, axes: Array, best: Array, prior_gain: float) -> d
 def local_paces(u: Array) -> Array:
     """The likeliest exceptions stride further, to cross to where they are none and back.
 
-    Among many strata the slowest of them decides the chains' length. Among fewer, the smaller step
-    size that they force costs more than they gain.
+    Where two groups share a local scale, it can also explain an outlying level, and among many
+    strata the slowest such crossing decides the chains' length. Elsewhere the smaller step size
+    that long strides force costs more than they gain.
     """
-    hurried = int(HURRIED_SHARE * len(u)) if len(u) >= MANY_STRATA else 0
+    strata, scales = u.shape
+    hurried = int(HURRIED_SHARE * strata) if strata >= MANY_STRATA and scales == 1 else 0
     rank = (-u).argsort(None).argsort().reshape(u.shape)
     return np.where(rank < hurried, HURRIED_PACE, LOCAL_PACE)
 
