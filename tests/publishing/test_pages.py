@@ -16,10 +16,7 @@ from evenhand.publishing.edition import Edition, Terms, admitted
 from evenhand.publishing.figures import cycle_figures
 from evenhand.publishing.over_time import admitted_trends
 from evenhand.publishing.pages.brief import brief_page
-from evenhand.publishing.pages.brief_lines import Line
-from evenhand.publishing.pages.brief_sentences import line_sentences
 from evenhand.publishing.pages.opening import _told
-from evenhand.publishing.pages.standing import Average, Standing
 from evenhand.publishing.places import Place, match
 from evenhand.publishing.public import public_files, public_tables
 from evenhand.publishing.relations import Asking
@@ -85,7 +82,7 @@ def test_a_brief_tells_a_department_that_stands_out_from_those_that_share_the_ga
     assert re.match(
         r"\s*Over every .* In 2003, .* lower for g1 .*beyond chance.* It stands out", worst
     )
-    assert re.search(r"Over every cycle .* higher for g1 .* It stands out", best)
+    assert re.search(r"Over every cycle, .* higher for g1 .* It stands out", best)
     assert "It shares their gap" in usual
     assert "It stands out" not in usual
 
@@ -116,21 +113,16 @@ def test_no_public_average_leaves_out_the_cycle_in_which_a_group_all_failed():
     assert "There is no average over the cycles" in page
 
 
-def test_a_gap_that_is_hidden_in_one_cycle_still_opens_the_brief():
-    def line(group, trials, gap, named, standing):
-        rows = {"cycle": ["2003", "2002"], "stratum": "s0", "trials": trials, "named": named}
-        average = Average(gap, 0.05, gap - 0.1, gap + 0.1)
-        return Line(
-            group, pd.DataFrame(rows).assign(coarse=False), average, None, 0, standing, partial=True
-        )
-
-    lines = [
-        line("g1", 90, -0.02, "", Standing.IN_LINE),
-        line("g2", 30, -0.5, "lower", Standing.UNSETTLED),
-    ]
-    [said] = line_sentences("", lines, Voice(CONFIG), "")
-    assert "50.0 points lower for g2" in said
-    assert "beyond chance in 2002 and 2003. Some of its counts cannot be shown" in said
+def test_no_brief_averages_away_the_cycle_in_which_a_group_all_failed():
+    n = [[400, 120, 2]] * 6
+    fair, worst, bad = (([[200, y, 1], *[[200, 60, 1]] * 5], n) for y in (60, 0, 20))
+    page = brief_of("s0", editions_of(worst, fair, fair))
+    assert "Over every" not in findings(page)
+    assert "Together" not in page
+    assert re.search(r"no average over the cycles for g1.* published for 2001\)", findings(page))
+    assert "Over every cycle, " in findings(brief_of("s0", editions_of(fair, fair, fair)))
+    said = findings(brief_of("s0", editions_of(worst, bad, fair)))
+    assert re.search(r"beyond chance, that for g1 .plus.* lower in 2002 \(by 32.8 points\)", said)
 
 
 def test_the_public_opening_gives_the_observed_gap_of_the_group_that_is_behind():
@@ -186,6 +178,14 @@ def test_a_parent_does_not_stand_out_by_the_strata_that_happen_to_be_shown():
     page = brief_of("Science", editions_of((y, np.full((8, 2), 200))), {"s0", "s1", "s2", "s3"})
     assert "20.0 points lower" in findings(page)
     assert "It stands out" not in findings(page)
+
+
+def test_a_parent_is_not_cleared_by_the_strata_that_happen_to_be_shown():
+    """In its hidden stratum, none of the group succeed."""
+    y, n = [[100, 100], [100, 0], [100, 199], *[[100, 100]] * 4], np.full((7, 2), 200)
+    said = findings(brief_of("Science", editions_of((y, n)), {"s0", "s1"}))
+    assert "In 2001, where its units can be shown" in said
+    assert "whether it stands out overall is unsettled" in said
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from evenhand.core.labels import ONLY_CYCLE
 from evenhand.core.questions import Question
 from evenhand.publishing.disclosure import OTHERS, is_unknown
 from evenhand.publishing.edition import RULE, Heading, Tables, by_key
-from evenhand.publishing.pages.brief_lines import lines_of, pairs_of
-from evenhand.publishing.pages.brief_sentences import line_sentences
+from evenhand.publishing.pages.brief_lines import broken_runs, lines_of, pairs_of
+from evenhand.publishing.pages.brief_sentences import broken_sentences, line_sentences
 from evenhand.publishing.pages.protection import protection
 from evenhand.publishing.pages.sections import (
     by_question,
@@ -59,8 +59,10 @@ def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> d
     window = followed(cycles) or cycles[:1]
     pairs = pd.concat([cycle["pairs"] for cycle in window])
     unheld = max((cycle["unheld"] for cycle in cycles), key=len)
-    spanned = pairs[pairs.ours].groupby("main").cycle.nunique()
-    pairs = pairs[pairs.main.isin(spanned.index[spanned > 1])]
+    held = {cycle["name"]: cycle["lines"] for cycle in window[::-1] if cycle["size"]}
+    broken = broken_runs(held)
+    # A count is withheld where few succeed, so an average of the others would miss the worst.
+    pairs = pairs[~pairs.main.isin([run.main for run in broken]) & (len(held) > 1)]
     size = sum(cycle["size"] for cycle in window)
     together = lines_of(pairs, cycles[0]["history"], size, tests, voice.config)
     findings = []
@@ -68,11 +70,12 @@ def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> d
         when = "" if latest["name"] == ONLY_CYCLE else f"in {latest['name']}, "
         since = f" since {window[-1]['name']}" if window[-1] is not cycles[-1] else ""
         finished = "finished " * any(cycle["heading"].unfinished for cycle in cycles)
-        over = f"over every {finished}{words.cycle}{since} that can be shown, "
+        over = f"over every {finished}{words.cycle}{since}, "
         spans = [(over, together, unheld), (when, latest["lines"], latest["unheld"])]
         spans.sort(key=lambda span: not any(own.is_finding or own.named_in for own in span[1]))
-        for opening, own, held in spans:
-            findings += line_sentences(opening, own, latest["rows_voice"], held)
+        for opening, own, unequal in spans:
+            findings += line_sentences(opening, own, latest["rows_voice"], unequal)
+        findings += broken_sentences(broken, latest["rows_voice"], unheld)
     lines = [*together, *(line for cycle in cycles for line in cycle["lines"])]
     gaps = [gap for line in lines for gap in (line.gap, line.elsewhere) if gap]
     return {
@@ -80,9 +83,10 @@ def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> d
         "voice": voice,
         "findings": findings or [NO_GAP],
         "has_finding": any(
-            line.is_finding and not is_unknown(line.group)
+            (line.is_finding or line.named_in) and not is_unknown(line.group)
             for line in [*together, *(latest["lines"] if latest else [])]
-        ),
+        )
+        or any(run.names and not is_unknown(run.main) for run in broken),
         "unheld": unheld,
         "cycles": cycles,
         "together": together,

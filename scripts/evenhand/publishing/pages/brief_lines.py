@@ -23,7 +23,7 @@ class Line:
     elsewhere: Average | None
     others: int  # the strata behind `elsewhere`
     standing: Standing | None
-    partial: bool  # it lacks some of the place's strata or cycles
+    partial: bool  # it lacks some of a parent's strata
     whole: Any = None  # the full report's row for these rows together, where that is published
 
     @property
@@ -68,6 +68,33 @@ class Line:
         trials = self.rows.trials.sum()
         rate = (self.rows.rate * self.rows.trials).sum() / trials
         return {"trials": trials, "rate": self.only.rate if self.only else rounded_rate(rate)}
+
+
+@dataclass(frozen=True)
+class BrokenRun:
+    """A group whose gap in a place is published in some cycles and not in others."""
+
+    main: str
+    shown: dict[str, Line]  # by cycle
+    missing: list[str]
+
+    @property
+    def names(self) -> dict[str, list[str]]:
+        """By way, the cycles that name it."""
+        ways: dict[str, list[str]] = {}
+        for cycle, line in self.shown.items():
+            if line.named:
+                ways.setdefault(line.named, []).append(cycle)
+        return ways
+
+
+def broken_runs(cycles: dict[str, list[Line]]) -> list[BrokenRun]:
+    shown: dict[str, dict[str, Line]] = {}
+    for cycle, lines in cycles.items():
+        for line in lines:
+            shown.setdefault(line.rows.main.iloc[0], {})[cycle] = line
+    runs = (BrokenRun(g, own, [c for c in cycles if c not in own]) for g, own in shown.items())
+    return [run for run in runs if run.missing]
 
 
 def pairs_of(own: Tables, cells: pd.DataFrame, reference: str) -> pd.DataFrame:

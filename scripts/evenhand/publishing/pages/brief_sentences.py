@@ -3,7 +3,7 @@
 from evenhand.core import phrases
 from evenhand.evidence.verdicts import HIGHER, LOWER
 from evenhand.publishing.disclosure import ALL_OTHERS, is_unknown
-from evenhand.publishing.pages.brief_lines import Line
+from evenhand.publishing.pages.brief_lines import BrokenRun, Line
 from evenhand.publishing.pages.standing import Standing
 from evenhand.report.telling.voice import Voice
 
@@ -48,9 +48,12 @@ def line_sentences(when: str, lines: list[Line], voice: Voice, unheld: str) -> l
     sentences, words = [], voice.words
     for line in told[:LINES_TOLD]:
         who = voice.who("all other" if line.group == ALL_OTHERS else line.group)
+        where = ""
+        if line.partial and not line.whole:
+            where = f"where its {words.strata} can be shown, "
         said = phrases.sentence(
-            f"{when}the observed share {words.success} was {way(line.gap.mean)} for {who} than for"
-            f" {voice.who(voice.reference)}"
+            f"{when}{where}the observed share {words.success} was {way(line.gap.mean)} for {who}"
+            f" than for {voice.who(voice.reference)}"
         )
         if line.whole and hasattr(line.whole, "cycles"):
             row = line.whole
@@ -74,4 +77,37 @@ def line_sentences(when: str, lines: list[Line], voice: Voice, unheld: str) -> l
         elif line.standing:
             said += f" {SAID[line.standing]}"
         sentences.append(said)
+    return sentences
+
+
+def broken_sentences(runs: list[BrokenRun], voice: Voice, unheld: str) -> list[str]:
+    """Each cycle's names stand in for the average that these groups lack."""
+
+    def when(run: BrokenRun, cycles: list[str]) -> str:
+        sized = [
+            cycle if unheld else f"{cycle} (by {voice.size(run.shown[cycle].gap.mean)})"
+            for cycle in cycles
+        ]
+        return phrases.listed(sized, len(sized))
+
+    runs = [run for run in runs if not is_unknown(run.main) and run.main != ALL_OTHERS]
+    allowing, sentences = f"allowing for {unheld}, " if unheld else "", []
+    for run in runs:
+        if ways := [f"{way} in {when(run, cycles)}" for way, cycles in run.names.items()]:
+            who = voice.who(max((own.group for own in run.shown.values() if own.named), key=len))
+            sentences.append(
+                phrases.sentence(
+                    f"{allowing}its own counts show, beyond chance, that for {who}"
+                    f" {voice.share} was {', and '.join(ways)}"
+                )
+            )
+    if runs:
+        lacking = [
+            f"{voice.who(run.main)} (no gap is published for {phrases.listed(run.missing)})"
+            for run in runs
+        ]
+        sentences.append(
+            f"There is no average over the {voice.words.cycles} for {phrases.listed(lacking)}."
+            " Withheld counts can be the most uneven."
+        )
     return sentences

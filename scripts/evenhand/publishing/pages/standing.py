@@ -81,8 +81,10 @@ def standing(
 ) -> Standing:
     """`others` has rows only in the cycles of `own`. `tests` is how many could be singled out.
 
-    `own` is `partial` if it lacks some of the place's strata or cycles.
+    `own` is `partial` if it lacks some of a parent's strata, which may point either way.
     """
+    if partial:
+        return Standing.UNSETTLED
     gap, elsewhere = average(own, config.interval), average(others, config.interval)
     z, doubt = _distance(own, others), config.false_discovery_rate / 2 / tests
     apart, margin = gap.mean - elsewhere.mean, config.meaningful.points / 100
@@ -93,8 +95,6 @@ def standing(
             return Standing.UNSETTLED
         return Standing.SHARES if alike else Standing.IN_LINE
     if abs(z) < -ndtri(doubt / 2) or z * apart < 0 or abs(apart) < margin:
-        return Standing.UNSETTLED
-    if gap.mean * apart > 0 and partial:  # what is hidden may point the other way
         return Standing.UNSETTLED
     if gap.mean * apart > 0 and not (own.named == (LOWER if z < 0 else HIGHER)).any():
         # A wider gap accuses. One group's in one cycle is the full report's to name. People who
