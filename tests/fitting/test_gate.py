@@ -145,6 +145,19 @@ def test_a_lengthened_chain_keeps_its_draws_and_its_tuning(adapt_metric):
     assert len(np.unique(last["lp__"])) > 190  # no stretch repeats another
 
 
+@pytest.mark.parametrize(("all_move", "is_deeper"), [(True, False), (False, True)])
+def test_a_large_fit_is_lengthened_at_full_depth_only_if_something_is_stuck(all_move, is_deeper):
+    counts = make_counts(np.full((700, 2), 40), np.full((700, 2), 100))
+    problem = FAMILIES["pooled"].programs["direct"].pose(counts, Priors().pooled.model_dump())
+    executable, effort = (
+        ensure_toolchain().executable("pooled_direct"),
+        Effort(1, 20, 10, 1, 0.99, False),
+    )
+    run = sample(executable, problem, ["tau"], effort, 1, 1)
+    assert next(run)["n_leapfrog__"].max() == 15
+    assert (run.send(all_move)["n_leapfrog__"].max() > 15) == is_deeper
+
+
 def test_a_chain_is_read_to_its_last_point(tmp_path):
     path = tmp_path / "chain.csv"
     path.write_text("# a\nlp__,s,m.1.1,m.2.1,m.1.2,m.2.2\n# b\n0,9,9,9,9,9\n-1,5,1,2,3,4e+1\n# c\n")

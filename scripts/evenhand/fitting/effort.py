@@ -8,6 +8,7 @@ from evenhand.config.settings import Sampler
 
 MAX_TREE_DEPTH = 10
 SHORT_TREE_DEPTH = 4
+MANY_PARAMETERS = 2000  # from here on, the leapfrog steps are most of a fit's time
 ENOUGH_DRAWS = 750  # retries thin beyond this, so that they need no more memory
 LONGER = 1.5, 2, 2.5  # what an attempt's chains may grow to, against their first length
 MOST_DRAWS = 2000  # and no further than this, for the same reason
@@ -46,6 +47,11 @@ class Effort:
         """Fifteen steps of 0.2 move a near-standard normal a quarter turn on average.
 
         That leaves neither a value nor its square like the last. A full U-turn costs twice as
-        much, and mixes the tails worse. Chains that need to be lengthened get the full depth.
+        much, and mixes the tails worse.
         """
         return MAX_TREE_DEPTH if self.adapt_metric else SHORT_TREE_DEPTH
+
+    def later_tree_depth(self, parameters: int, all_move: bool) -> int:
+        """The full depth frees what is stuck. Where nothing is, a large fit saves its cost."""
+        is_costly = parameters >= MANY_PARAMETERS
+        return self.first_tree_depth if all_move and is_costly else MAX_TREE_DEPTH

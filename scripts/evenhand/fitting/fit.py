@@ -60,11 +60,14 @@ def fit(
         effort = Effort.for_attempt(sampler, attempt, len(problem.inverse_metric))
         own_seed = attempt_seed(seed, attempt)
         with closing(sample(executable, problem, names, effort, own_seed, threads, report)) as run:
-            for draws in run:
+            all_move = None
+            for _ in effort.lengths:
+                draws = run.send(all_move)
                 statistics = {name: draws[column][..., 0] for name, column in STATISTICS.items()}
                 judged = Judgement(draws, statistics, program, counts)
                 if not judged.wants_more_draws:
                     break
+                all_move = judged.all_move
         length = draws["log_odds"].shape[1]
         row = {"attempt": attempt, "seed": own_seed, **asdict(effort), "draws": length}
         attempts.append(row | judged.verdict)

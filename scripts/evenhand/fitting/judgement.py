@@ -65,6 +65,10 @@ class Judgement:
         return list(self.parameters.parameter[worst])
 
     @property
+    def all_move(self) -> bool:
+        return bool((self.parameters[["ess_bulk", "ess_tail"]] >= gate.MIN_ESS).all(axis=None))
+
+    @property
     def wants_more_draws(self) -> bool:
         """No number of further draws mends a divergence."""
         if self.verdict["passed"]:

@@ -14,7 +14,7 @@ import numpy as np
 from evenhand.core.arrays import Array
 from evenhand.core.errors import EvenhandError
 from evenhand.fitting.chains import draws_written, read_chain
-from evenhand.fitting.effort import MAX_TREE_DEPTH, Effort
+from evenhand.fitting.effort import Effort
 from evenhand.models.family import Problem
 from evenhand.storage.files import derive_seed
 
@@ -52,7 +52,6 @@ class _Chain:
             "step_size": 0.2,
             "iter_warmup": effort.warmup,
             "adapt_delta": effort.adapt_delta,
-            "max_treedepth": effort.first_tree_depth,
         }
         if not effort.adapt_metric:  # an empty window leaves Stan to tune the step size alone
             self._next |= {"adapt_init_phase": 0, "adapt_metric_window": 0}
@@ -76,7 +75,6 @@ class _Chain:
                 "step_size": float(draws["stepsize__"][0, 0]),
                 "iter_warmup": 0,
                 "adapt_engaged": False,
-                "max_treedepth": MAX_TREE_DEPTH,
             }
         return draws
 
@@ -95,11 +93,11 @@ def sample(
     seed: int,
     threads: int,
     report: Report = lambda _: None,
-) -> Generator[Draws]:
+) -> Generator[Draws, bool | None]:
     """All the draws so far, at each of the effort's lengths. Each is chain × draw × element.
 
     The named variables are thinned, and `STATISTICS` are not: Stan's own thinning would hide
-    divergences from the gate.
+    divergences from the gate. The caller may send whether every quantity has enough ESS so far.
     """
     rng, draws = np.random.default_rng(seed), dict[str, Array]()
     chains = [
@@ -111,15 +109,17 @@ def sample(
             model = cmdstanpy.CmdStanModel(exe_file=executable)
             cmdstanpy.write_stan_json(data.name, problem.data)
             run = partial(model.sample, data.name, chains=1, sig_figs=6, show_progress=False)
+            depth = effort.first_tree_depth
             for length in effort.lengths:
                 total = length * effort.thin
-                seeded = partial(run, seed=derive_seed(seed, total))
+                seeded = partial(run, seed=derive_seed(seed, total), max_treedepth=depth)
                 with ThreadPoolExecutor(threads) as pool:
                     running = [pool.submit(own.run_to, total, seeded, steps) for own in chains]
                     while wait(running, timeout=0.5).not_done:
                         report(sum(own.reached for own in chains) / (total * len(chains)))
                 draws = _joined(draws, [own.result() for own in running])
-                yield draws
+                all_move = yield draws
+                depth = effort.later_tree_depth(len(problem.inverse_metric), bool(all_move))
         except (RuntimeError, ValueError) as error:
             raise EvenhandError(
                 f"Stan did not finish. Is there room in {tempfile.gettempdir()}?\n{error!s:.600}"
