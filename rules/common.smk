@@ -174,9 +174,20 @@ def stage_names(wildcards):
     return [question.outcome for question, _ in funnels(wildcards)[0]]
 
 
+def stages_reached(wildcards):
+    return [(q, c) for funnel in funnels(wildcards) for q, c in funnel if c.groups]
+
+
+def stages_fitted(wildcards):
+    return [(q, c) for q, c in stages_reached(wildcards) if audit.studies[q].status(c) == FITTED]
+
+
+def fitted_names(wildcards):
+    return [(question.outcome, counts.cycle) for question, counts in stages_fitted(wildcards)]
+
+
 def stage_files(wildcards):
-    reached = [(q, c) for funnel in funnels(wildcards) for q, c in funnel if c.groups]
-    fitted = [(q, c) for q, c in reached if audit.studies[q].status(c) == FITTED]
+    reached, fitted = stages_reached(wildcards), stages_fitted(wildcards)
 
     def files(pattern, stages):
         return [f for q, counts in stages for f in fill([pattern], q, [counts], [wildcards.model])]

@@ -144,6 +144,7 @@ rule stages:
     params:
         calls="evenhand.jobs.stages:share_among_stages",
         names=stage_names,
+        fitted=fitted_names,
         model="{model}",
         reference=reference,
         interval=settings.interval,
@@ -165,6 +166,7 @@ rule stages_over_time:
     params:
         calls="evenhand.jobs.stages:share_among_stages",
         names=stage_names,
+        fitted=fitted_names,
         model="{model}",
         reference=reference,
         interval=settings.interval,

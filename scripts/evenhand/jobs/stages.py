@@ -6,13 +6,13 @@ from evenhand.estimates.stages import Stage, stage_rows
 from evenhand.estimates.summary import Summariser
 from evenhand.jobs.job import Job
 from evenhand.jobs.loading import read_log_prior, read_rates, require_passed
-from evenhand.reading.study import FITTED, status
 from evenhand.storage.tables import read_table, write_table
 
 
 def share_among_stages(
     job: Job,
     names: list[str],
+    fitted: list[tuple[str, str]],  # each stage that has draws, with its cycle
     model: str,
     reference: str,
     interval: float,
@@ -28,7 +28,7 @@ def share_among_stages(
     for cycle, own in groupby(reached, lambda counts: counts.cycle):
         stages: list[Stage] = []
         for name, counts in zip(names, chain(own, repeat(Counts.of_nobody(cycle))), strict=False):
-            if status(counts, reference) == FITTED:
+            if (name, cycle) in fitted:
                 stages.append(Stage(name, counts, *next(fits)))
             else:
                 stages.append(Stage.unfitted(name, counts, len(stages[0].rates), seed))

@@ -121,8 +121,15 @@ class Study:
 
     def counts_in(self, cycle: str) -> Counts:
         """A later stage has nobody in a cycle where all failed an earlier one."""
-        own = (counts for counts in self.every_cycle if counts.cycle == cycle)
-        return next(own, None) or Counts.of_nobody(cycle)
+        return self._by_cycle.get(cycle) or Counts.of_nobody(cycle)
+
+    @cached_property
+    def _by_cycle(self) -> dict[str, Counts]:
+        return {counts.cycle: counts for counts in self.every_cycle}
+
+    def has_all_who_passed(self, before: Study, cycle: str) -> bool:
+        """Whether a group that is missing from this stage is one that all failed the last."""
+        return self.counts_in(cycle).groups == before.counts_in(cycle).passing
 
     @property
     def finished(self) -> list[Counts]:
@@ -206,7 +213,8 @@ class Audit:
             counts = study.counts_in(cycle)
             if study.status(counts) == PENDING:
                 break
-            if study.status(counts) != FITTED and counts.groups != stages[-1][1].passing:
+            is_fitted = study.status(counts) == FITTED
+            if not (is_fitted or study.has_all_who_passed(self.studies[stages[-1][0]], cycle)):
                 break
             if cycle == COMBINED and [own.cycle for own in study.combined] != together:
                 break

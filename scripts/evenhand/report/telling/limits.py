@@ -91,7 +91,7 @@ def _why_not_fitted(results: Results, cycle: str, status: str) -> str:
     if not results.stage_before or status == PENDING:
         return status
     before = results.audit.studies.get(results.question._replace(outcome=results.stage_before))
-    if not before or before.counts_in(cycle).passing != results.study.counts_in(cycle).groups:
+    if not before or not results.study.has_all_who_passed(before, cycle):
         return status
     who = "nobody" if status == NO_REFERENCE else "only those"
     return f"{who} in the reference group got this far"
