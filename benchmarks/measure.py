@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parent.parent
 WORK = ROOT / "benchmarks" / "work"
-EVENHAND = Path(sys.executable).with_name("evenhand")
+UV = Path(sys.executable).with_name("uv")
 
 
 class Measured(NamedTuple):
@@ -42,8 +43,25 @@ def measure(*command: object, **options: Any) -> Measured:
         return Measured(seconds, peak / 1e6, output.read())
 
 
+def environment(name: str, python: str, *packages: object) -> Path:
+    """The folder of its programs."""
+    programs = WORK / name / "bin"
+    if not (programs / "python").exists():
+        measure(UV, "venv", "--clear", "--python", python, WORK / name)
+    measure(UV, "pip", "install", "--compile-bytecode", "--python", programs / "python", *packages)
+    return programs
+
+
+@cache
+def _as_users_have_it() -> Path:
+    """Beside the development tools, SciPy and ArviZ would load some of those too."""
+    measure(sys.executable, "-m", "compileall", "-q", ROOT / "scripts")
+    packages = "-c", ROOT / "requirements.txt", "-e", ROOT
+    return environment("own", sys.executable, *packages) / "evenhand"
+
+
 def evenhand(*arguments: object, **options: Any) -> Measured:
-    return measure(EVENHAND, *arguments, **options)
+    return measure(_as_users_have_it(), *arguments, **options)
 
 
 def new_folder(name: str) -> Path:

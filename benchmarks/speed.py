@@ -25,11 +25,11 @@ from evenhand.small_samples.cells import compare_cells
 from evenhand.storage.files import digest, file_digest
 from evenhand.storage.tables import read_table
 from measure import (
-    EVENHAND,
     ROOT,
     WORK,
     Measured,
     clean,
+    environment,
     evenhand,
     measure,
     print_header,
@@ -52,12 +52,8 @@ def from_nothing(folder: Path, *targets: str) -> Measured:
 
 @cache
 def peer_python() -> Path:
-    python, uv = WORK / "peer" / "bin" / "python", EVENHAND.with_name("uv")
-    if not python.exists():
-        measure(uv, "venv", "--python", os.environ.get("PEER_PYTHON", "3.14"), WORK / "peer")
     packages = ROOT / "benchmarks" / "peer-requirements.txt"
-    measure(uv, "pip", "install", "--compile-bytecode", "--python", python, "-r", packages)
-    return python
+    return environment("peer", os.environ.get("PEER_PYTHON", "3.14"), "-r", packages) / "python"
 
 
 def peer_on(folder: Path) -> Measured:
@@ -216,7 +212,7 @@ def first_run() -> None:
     print_header("first `make run`", "time")
     with tempfile.TemporaryDirectory() as scratch:
         cache, clone = Path(scratch, "cache"), Path(scratch, "clone")
-        environment = os.environ | {
+        variables = os.environ | {
             "XDG_CACHE_HOME": str(cache),
             "EVENHAND_CACHE": str(cache / "evenhand"),
         }
@@ -224,7 +220,7 @@ def first_run() -> None:
             for stale in [clone, *cache.glob("evenhand/cmdstan-*"), cache / "evenhand" / "models"]:
                 shutil.rmtree(stale, ignore_errors=True)
             measure("git", "clone", ROOT, clone)
-            print_row(name, f"{measure('make', 'run', cwd=clone, env=environment).seconds:.0f} s")
+            print_row(name, f"{measure('make', 'run', cwd=clone, env=variables).seconds:.0f} s")
 
 
 if __name__ == "__main__":
