@@ -80,9 +80,9 @@ def test_a_brief_tells_a_department_that_stands_out_from_those_that_share_the_ga
     editions = editions_of(*(university(900, gaps, seed, 20) for seed in range(3)))
     worst, best, usual = (findings(brief_of(name, editions)) for name in ("s0", "s1", "s2"))
     assert re.match(
-        r"\s*Over every .* In 2003, .* lower for g1 .*beyond chance.* It stands out", worst
+        r"\s*Over the 3 cycles .* In 2003, .* lower for g1 .*beyond chance.* It stands out", worst
     )
-    assert re.search(r"Over every cycle, .* higher for g1 .* It stands out", best)
+    assert re.search(r"from 2001 to 2003 together, .* higher for g1 .* It stands out", best)
     assert "It shares their gap" in usual
     assert "It stands out" not in usual
 
@@ -117,10 +117,10 @@ def test_no_brief_averages_away_the_cycle_in_which_a_group_all_failed():
     n = [[400, 120, 2]] * 6
     fair, worst, bad = (([[200, y, 1], *[[200, 60, 1]] * 5], n) for y in (60, 0, 20))
     page = brief_of("s0", editions_of(worst, fair, fair))
-    assert "Over every" not in findings(page)
+    assert "together" not in findings(page)
     assert "Together" not in page
-    assert re.search(r"no average over the cycles for g1.* published for 2001\)", findings(page))
-    assert "Over every cycle, " in findings(brief_of("s0", editions_of(fair, fair, fair)))
+    assert re.match(r"\s*It has no published gap for g1 applicants \(2001\)", findings(page))
+    assert "to 2003 together, " in findings(brief_of("s0", editions_of(fair, fair, fair)))
     said = findings(brief_of("s0", editions_of(worst, bad, fair)))
     assert re.search(r"beyond chance, that for g1 .plus.* lower in 2002 \(by 32.8 points\)", said)
 
@@ -168,24 +168,32 @@ def test_a_parents_brief_averages_its_own_strata_against_the_rest():
     n = [[200, 200, 2], [400, 400, 2], *[[200, 200, 2]] * 4]
     page = brief_of("Science", editions_of((y, n)), {"s0", "s1"})
     assert "13.3 points lower" in findings(page)  # 20 points for 200 people, and 10 for 400
-    assert "In 4 other units it was no higher. It stands out" in findings(page)
+    assert "In 4 other units there was no gap. It stands out" in findings(page)
     assert set(re.findall(r"\bs\d\b", page)) == {"s0", "s1"}
 
 
-def test_a_parent_does_not_stand_out_by_the_strata_that_happen_to_be_shown():
-    """In its two hidden strata, all but one of the group succeed."""
-    y = [[100, 60], [100, 60], [100, 199], [100, 199], *[[100, 100]] * 4]
-    page = brief_of("Science", editions_of((y, np.full((8, 2), 200))), {"s0", "s1", "s2", "s3"})
-    assert "20.0 points lower" in findings(page)
-    assert "It stands out" not in findings(page)
+@pytest.mark.parametrize("hidden", [(0, 199), (199, 199)])
+def test_a_parent_is_neither_cleared_nor_accused_by_the_strata_that_happen_to_be_shown(hidden):
+    """In its two hidden strata, none of the group succeed, or all but one."""
+    n, members = np.full((8, 2), 200), {"s0", "s1", "s2", "s3"}
+    partly, wholly = (
+        [[100, 60], [100, 100], [100, y], [100, z], *[[100, 100]] * 4]
+        for y, z in (hidden, (100, 100))
+    )
+    page = brief_of("Science", editions_of((partly, n), (wholly, n)), members)
+    assert "together" not in findings(page).lower()
+    assert "was lower in unit s0 in 2001 (by 20.0 points)" in findings(page)
+    assert "Some of its units have no published gap for g1 applicants (2001)" in findings(page)
+    assert "No average" in page.partition('data-cycle="2001"')[2]
+    said = findings(brief_of("Science", editions_of((partly, n)), members))
+    assert "no average of its units" in said
+    assert "observed share" not in said
 
 
-def test_a_parent_is_not_cleared_by_the_strata_that_happen_to_be_shown():
-    """In its hidden stratum, none of the group succeed."""
-    y, n = [[100, 100], [100, 0], [100, 199], *[[100, 100]] * 4], np.full((7, 2), 200)
-    said = findings(brief_of("Science", editions_of((y, n)), {"s0", "s1"}))
-    assert "In 2001, where its units can be shown" in said
-    assert "whether it stands out overall is unsettled" in said
+def test_a_brief_opens_with_the_group_that_is_behind_though_another_is_larger():
+    cycle = [[100, 50, 22], *[[100, 50, 30]] * 5], [[200, 100, 60]] * 6
+    said = findings(brief_of("s0", editions_of(cycle, cycle)))
+    assert re.match(r"\s*Over the 2 cycles .* 13.3 points lower for g2", said)
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,27 @@ def test_a_widespread_gap_is_told_with_its_way(whole, monkeypatch):
     assert "offered is higher for Asian applicants; the share offered is lower for Black" in said
 
 
+def test_a_gap_in_most_faculties_is_not_said_to_be_in_most_departments(folder):
+    """Each faculty has one unfair department in three."""
+    lines = ["faculty,department,gender,n,listed,offered"]
+    for faculty, place, group in product("ABCDE", range(3), ("men", "women")):
+        listed = 100 if (place, group) == (0, "women") else 300
+        lines.append(f"{faculty},{faculty}{place},{group},600,{listed},{listed // 2}")
+    outcomes = {
+        "listed": {"successes": "listed", "trials": "n"},
+        "offered": {"successes": "offered", "after": "listed"},
+    }
+    data = {"group": "gender", "stratum": "department", "parent": "faculty", "outcomes": outcomes}
+    folder.write(
+        "\n".join(lines),
+        data,
+        reference="men",
+        words={"strata": "departments", "parents": "faculties"},
+    ).tables()
+    said = answer(AuditStory(AuditResults(folder.results)), "where")[0]
+    assert said.startswith("One gap is widespread: in most faculties, the share listed is lower")
+
+
 def test_a_gap_in_a_partly_decided_year_is_told_first_and_under_its_own_year(folder):
     """In 2024 alone, women get fewer offers. A quarter of the offers there have no reply yet."""
     lines = ["year,gender,n,offered,replied,enrolled"]

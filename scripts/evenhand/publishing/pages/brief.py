@@ -8,10 +8,10 @@ from evenhand.config.settings import Config
 from evenhand.core.errors import EvenhandError
 from evenhand.core.labels import ONLY_CYCLE
 from evenhand.core.questions import Question
-from evenhand.publishing.disclosure import OTHERS, is_unknown
+from evenhand.publishing.disclosure import ALL_OTHERS, OTHERS, is_unknown
 from evenhand.publishing.edition import RULE, Heading, Tables, by_key
-from evenhand.publishing.pages.brief_lines import broken_runs, lines_of, pairs_of
-from evenhand.publishing.pages.brief_sentences import broken_sentences, line_sentences
+from evenhand.publishing.pages.brief_lines import Line, Unaveraged, lines_of, pairs_of, unaveraged
+from evenhand.publishing.pages.brief_sentences import line_sentences, unaveraged_sentences
 from evenhand.publishing.pages.protection import protection
 from evenhand.publishing.pages.sections import (
     by_question,
@@ -53,29 +53,37 @@ def _cycle(
     }
 
 
+def _findings(
+    latest: dict[str, Any],
+    span: list[str],
+    together: list[Line],
+    lacking: list[Unaveraged],
+    unheld: str,
+) -> list[str]:
+    voice, when = latest["rows_voice"], f"in {latest['name']}, " * (latest["name"] != ONLY_CYCLE)
+    spans = [(f"{voice.over(span)} together, ", together, unheld)] if together else []
+    spans.append((when, latest["lines"], latest["unheld"]))
+    spans.sort(key=lambda own: not any(line.is_finding or line.named_in for line in own[1]))
+    said = [s for start, lines, held in spans for s in line_sentences(start, lines, voice, held)]
+    lacks = unaveraged_sentences(lacking, len(span) > 1, latest["size"] > 1, voice, unheld)
+    # One cycle's calm must not open a brief whose other cycles are named or hidden.
+    is_calm = not any(line.is_finding for line in spans[0][1])
+    is_alone = all(line.group == ALL_OTHERS for line in together)
+    leads = (is_calm and is_alone) or any(len(own.named) for own in lacking)
+    return lacks + said if leads else said + lacks
+
+
 def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> dict[str, Any]:
     """`cycles` has the latest first. Those that asked the same thing are also taken together."""
-    voice, words = cycles[0]["voice"], cycles[0]["voice"].words
+    voice, unheld = cycles[0]["voice"], max((cycle["unheld"] for cycle in cycles), key=len)
     window = followed(cycles) or cycles[:1]
-    pairs = pd.concat([cycle["pairs"] for cycle in window])
-    unheld = max((cycle["unheld"] for cycle in cycles), key=len)
+    pairs = pd.concat([cycle["pairs"] for cycle in window[::-1]])
     held = {cycle["name"]: cycle["lines"] for cycle in window[::-1] if cycle["size"]}
-    broken = broken_runs(held)
-    # A count is withheld where few succeed, so an average of the others would miss the worst.
-    pairs = pairs[~pairs.main.isin([run.main for run in broken]) & (len(held) > 1)]
+    lacking = unaveraged(pairs, held)
     size = sum(cycle["size"] for cycle in window)
-    together = lines_of(pairs, cycles[0]["history"], size, tests, voice.config)
-    findings = []
-    if latest := next((cycle for cycle in cycles if cycle["lines"]), None):
-        when = "" if latest["name"] == ONLY_CYCLE else f"in {latest['name']}, "
-        since = f" since {window[-1]['name']}" if window[-1] is not cycles[-1] else ""
-        finished = "finished " * any(cycle["heading"].unfinished for cycle in cycles)
-        over = f"over every {finished}{words.cycle}{since}, "
-        spans = [(over, together, unheld), (when, latest["lines"], latest["unheld"])]
-        spans.sort(key=lambda span: not any(own.is_finding or own.named_in for own in span[1]))
-        for opening, own, unequal in spans:
-            findings += line_sentences(opening, own, latest["rows_voice"], unequal)
-        findings += broken_sentences(broken, latest["rows_voice"], unheld)
+    together = lines_of(pairs, cycles[0]["history"], size, tests, voice.config) * (len(held) > 1)
+    latest = next((cycle for cycle in cycles if cycle["pairs"].ours.any()), None)
+    findings = _findings(latest, list(held), together, lacking, unheld) if latest else []
     lines = [*together, *(line for cycle in cycles for line in cycle["lines"])]
     gaps = [gap for line in lines for gap in (line.gap, line.elsewhere) if gap]
     return {
@@ -86,7 +94,8 @@ def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> d
             (line.is_finding or line.named_in) and not is_unknown(line.group)
             for line in [*together, *(latest["lines"] if latest else [])]
         )
-        or any(run.names and not is_unknown(run.main) for run in broken),
+        or any(len(own.named) for own in lacking),
+        "missing": [cycle for cycle in held if any(cycle in own.missing for own in lacking)],
         "unheld": unheld,
         "cycles": cycles,
         "together": together,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from evenhand.config.settings import Config
 from evenhand.evidence.verdicts import HIGHER, LOWER
-from evenhand.publishing.disclosure import ALL_OTHERS, OBSERVED, OTHERS, PLUS_OTHERS
+from evenhand.publishing.disclosure import ALL_OTHERS, OBSERVED, OTHERS, PLUS_OTHERS, is_unknown
 from evenhand.publishing.edition import Tables
 from evenhand.publishing.pages.standing import Average, Standing, average, standing
 from evenhand.publishing.release import rounded_rate
@@ -23,8 +23,11 @@ class Line:
     elsewhere: Average | None
     others: int  # the strata behind `elsewhere`
     standing: Standing | None
-    partial: bool  # it lacks some of a parent's strata
     whole: Any = None  # the full report's row for these rows together, where that is published
+
+    @property
+    def main(self) -> str:
+        return self.group.removesuffix(PLUS_OTHERS)
 
     @property
     def only(self) -> Any:
@@ -44,7 +47,7 @@ class Line:
         if self.only or self.rows.stratum.nunique() > 1:
             return []
         way = LOWER if self.gap.mean < 0 else HIGHER
-        return list(self.rows.cycle[self.rows.named == way])[::-1]
+        return list(self.rows.cycle[self.rows.named == way])
 
     @property
     def allowed_names(self) -> dict[str, list[str]]:
@@ -52,7 +55,7 @@ class Line:
         named = self.rows[self.rows.coarse & (self.rows.named != "")]
         if self.rows.stratum.nunique() > 1:
             return {}
-        return {str(way): list(own.cycle)[::-1] for way, own in named.groupby("named", sort=False)}
+        return {str(way): list(own.cycle) for way, own in named.groupby("named", sort=False)}
 
     @property
     def stands_out(self) -> bool:
@@ -71,30 +74,23 @@ class Line:
 
 
 @dataclass(frozen=True)
-class BrokenRun:
-    """A group whose gap in a place is published in some cycles and not in others."""
+class Unaveraged:
+    """A group with a published gap in only some of a place's cycles or strata."""
 
     main: str
-    shown: dict[str, Line]  # by cycle
-    missing: list[str]
-
-    @property
-    def names(self) -> dict[str, list[str]]:
-        """By way, the cycles that name it."""
-        ways: dict[str, list[str]] = {}
-        for cycle, line in self.shown.items():
-            if line.named:
-                ways.setdefault(line.named, []).append(cycle)
-        return ways
+    missing: list[str]  # the cycles in which it has no line
+    named: pd.DataFrame  # its published rows that have a name
 
 
-def broken_runs(cycles: dict[str, list[Line]]) -> list[BrokenRun]:
-    shown: dict[str, dict[str, Line]] = {}
-    for cycle, lines in cycles.items():
-        for line in lines:
-            shown.setdefault(line.rows.main.iloc[0], {})[cycle] = line
-    runs = (BrokenRun(g, own, [c for c in cycles if c not in own]) for g, own in shown.items())
-    return [run for run in runs if run.missing]
+def unaveraged(pairs: pd.DataFrame, cycles: dict[str, list[Line]]) -> list[Unaveraged]:
+    """The largest group first. Both arguments cover the same cycles."""
+    found = []
+    ours = pairs[pairs.ours & (pairs.main != ALL_OTHERS)]
+    for main in ours.groupby("main").trials.sum().sort_values(ascending=False, kind="stable").index:
+        missing = [c for c, lines in cycles.items() if all(own.main != main for own in lines)]
+        if missing and not is_unknown(main):
+            found.append(Unaveraged(main, missing, ours[(ours.main == main) & (ours.named != "")]))
+    return found
 
 
 def pairs_of(own: Tables, cells: pd.DataFrame, reference: str) -> pd.DataFrame:
@@ -128,11 +124,14 @@ def lines_of(
 ) -> list[Line]:
     """`pairs` marks the place's own rows as `ours`, and those that hold too little equal.
 
-    With nothing hidden, a group would have `size` of them.
+    A group has a line only if it has all `size` of them, or the full report's row for the whole.
+    Counts are withheld where few succeed, so an average of the others would miss the worst.
     """
     in_full = {row.group: row for row in wholes.dropna(subset="raw").itertuples()}
     lines = []
     for main, own in pairs[pairs.ours].groupby("main", sort=False):
+        if len(own) < size and main not in in_full:
+            continue
         others = pairs[~pairs.ours & (pairs.main == main) & pairs.cycle.isin(own.cycle)]
         gap, first = average(own, config.interval), own.iloc[0]
         if len(own) == 1 and first.model == OBSERVED:  # as the public page has it
@@ -144,10 +143,9 @@ def lines_of(
                 gap,
                 average(others, config.interval) if len(others) else None,
                 others.stratum.nunique(),
-                standing(own, others, tests, len(own) < size, config)
+                standing(own, others, tests, config)
                 if len(others) and not own.coarse.any()
                 else None,
-                len(own) < size,
             )
         )
     lines = [_as_in_full(own, in_full[own.group]) if own.group in in_full else own for own in lines]

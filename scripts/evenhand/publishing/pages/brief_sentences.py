@@ -1,21 +1,23 @@
 """What a brief says of its lines."""
 
+from typing import Any
+
 from evenhand.core import phrases
-from evenhand.evidence.verdicts import HIGHER, LOWER
+from evenhand.core.labels import ONLY_CYCLE
+from evenhand.evidence.verdicts import HIGHER, LOWER, OWN_P
 from evenhand.publishing.disclosure import ALL_OTHERS, is_unknown
-from evenhand.publishing.pages.brief_lines import BrokenRun, Line
+from evenhand.publishing.pages.brief_lines import Line, Unaveraged
 from evenhand.publishing.pages.standing import Standing
 from evenhand.report.telling.voice import Voice
 
-LINES_TOLD = 3
+LINES_TOLD, NAMES_TOLD = 3, 6
 SAID = {
     Standing.BELOW: "It stands out from them, beyond what chance explains.",
     Standing.ABOVE: "It stands out from them, beyond what chance explains.",
     Standing.SHARES: "It shares their gap, and does not stand out from them.",
-    Standing.IN_LINE: "Its own counts cannot tell it apart from them.",
+    Standing.IN_LINE: "Its own counts cannot tell it apart from a typical one of them.",
     Standing.UNSETTLED: "The counts that can be shown do not settle whether it stands out.",
 }
-PARTLY_HIDDEN = "Some of its counts cannot be shown, so whether it stands out overall is unsettled."
 
 
 def _once_allowed_for(line: Line, voice: Voice, unheld: str) -> str:
@@ -35,25 +37,28 @@ def _once_allowed_for(line: Line, voice: Voice, unheld: str) -> str:
     )
 
 
-def line_sentences(when: str, lines: list[Line], voice: Voice, unheld: str) -> list[str]:
-    """On the groups with a finding, or else on the one with most people."""
-
-    def way(gap: float) -> str:
-        return f"{voice.size(gap)} {LOWER if gap < 0 else HIGHER}" if round(gap, 6) else "no higher"
-
+def _told(lines: list[Line]) -> list[Line]:
+    """The groups with a finding or a clear gap, or else the one with most people."""
     lines = [line for line in lines if not is_unknown(line.group)]
     lines.sort(key=lambda line: (line.group == ALL_OTHERS, -line.rows.trials.sum()))
-    told = [line for line in lines if line.is_finding or line.named_in] or lines[:1]
-    told.sort(key=lambda line: not line.stands_out)
-    sentences, words = [], voice.words
-    for line in told[:LINES_TOLD]:
-        who = voice.who("all other" if line.group == ALL_OTHERS else line.group)
-        where = ""
-        if line.partial and not line.whole:
-            where = f"where its {words.strata} can be shown, "
+    told = [own for own in lines if own.is_finding or own.named_in or own.gap.is_clear(OWN_P)]
+    # All the groups together would water down what is said of one.
+    told = [own for own in told if own.group != ALL_OTHERS or own.stands_out or own is told[0]]
+    told.sort(key=lambda line: (not line.stands_out, not (line.is_finding or line.named_in)))
+    return told[:LINES_TOLD] or lines[:1]
+
+
+def line_sentences(when: str, lines: list[Line], voice: Voice, unheld: str) -> list[str]:
+    def way(gap: float) -> str:
+        return f"{voice.size(gap)} {LOWER if gap < 0 else HIGHER}" if round(gap, 6) else ""
+
+    sentences, words, reference = [], voice.words, voice.who(voice.reference)
+    for line in _told(lines):
+        who = f"all but {reference}" if line.group == ALL_OTHERS else voice.who(line.group)
+        size = way(line.gap.mean)
+        compared = f"{size} for {who} than" if size else f"the same for {who} as"
         said = phrases.sentence(
-            f"{when}{where}the observed share {words.success} was {way(line.gap.mean)} for {who}"
-            f" than for {voice.who(voice.reference)}"
+            f"{when}the observed share {words.success} was {compared} for {reference}"
         )
         if line.whole and hasattr(line.whole, "cycles"):
             row = line.whole
@@ -66,48 +71,56 @@ def line_sentences(when: str, lines: list[Line], voice: Voice, unheld: str) -> l
         elif line.named_in:
             cycles = phrases.listed(line.named_in, len(line.named_in))
             said += f" Its own counts show a gap beyond chance in {cycles}."
+        elif not line.is_finding and line.gap.is_clear(OWN_P):
+            said += (
+                " Among so many gaps, the counts shown here neither rule out chance nor clear it."
+            )
         elif not line.is_finding:
             said += " The counts shown here do not rule out chance, nor do they clear it."
         if line.elsewhere:
             others = phrases.counted(line.others, f"other {words.stratum}", f"other {words.strata}")
             what = "the observed share" if unheld else "it"
-            said += f" In {others} {what} was {way(line.elsewhere.mean)}."
-        if line.standing == Standing.UNSETTLED and line.partial:
-            said += f" {PARTLY_HIDDEN}"
-        elif line.standing:
+            size = way(line.elsewhere.mean)
+            said += f" In {others} {f'{what} was {size}' if size else 'there was no gap'}."
+        if line.standing:
             said += f" {SAID[line.standing]}"
         sentences.append(said)
     return sentences
 
 
-def broken_sentences(runs: list[BrokenRun], voice: Voice, unheld: str) -> list[str]:
-    """Each cycle's names stand in for the average that these groups lack."""
+def _names(group: Unaveraged, by_stratum: bool, voice: Voice, unheld: str) -> str:
+    """Its own cycles' or strata's names, which stand in for an average."""
 
-    def when(run: BrokenRun, cycles: list[str]) -> str:
-        sized = [
-            cycle if unheld else f"{cycle} (by {voice.size(run.shown[cycle].gap.mean)})"
-            for cycle in cycles
-        ]
-        return phrases.listed(sized, len(sized))
+    def where(row: Any) -> str:
+        at = [voice.place(row.stratum)] * by_stratum + [row.cycle] * (row.cycle != ONLY_CYCLE)
+        return " in ".join(at) + ("" if unheld else f" (by {voice.size(row.raw)})")
 
-    runs = [run for run in runs if not is_unknown(run.main) and run.main != ALL_OTHERS]
-    allowing, sentences = f"allowing for {unheld}, " if unheld else "", []
-    for run in runs:
-        if ways := [f"{way} in {when(run, cycles)}" for way, cycles in run.names.items()]:
-            who = voice.who(max((own.group for own in run.shown.values() if own.named), key=len))
-            sentences.append(
-                phrases.sentence(
-                    f"{allowing}its own counts show, beyond chance, that for {who}"
-                    f" {voice.share} was {', and '.join(ways)}"
-                )
-            )
-    if runs:
-        lacking = [
-            f"{voice.who(run.main)} (no gap is published for {phrases.listed(run.missing)})"
-            for run in runs
-        ]
-        sentences.append(
-            f"There is no average over the {voice.words.cycles} for {phrases.listed(lacking)}."
-            " Withheld counts can be the most uneven."
-        )
-    return sentences
+    ways = [
+        f"{way} in {phrases.listed([*map(where, own.itertuples())], NAMES_TOLD)}"
+        for way, own in group.named.groupby("named", sort=False)
+    ]
+    allowing, who = f"allowing for {unheld}, " * bool(unheld), max(group.named.group, key=len)
+    whose = f"its {voice.words.strata}'" if by_stratum else "its"
+    return phrases.sentence(
+        f"{allowing}{whose} own counts show, beyond chance, that for {voice.who(who)} {voice.share}"
+        f" was {', and '.join(ways)}"
+    )
+
+
+def unaveraged_sentences(
+    groups: list[Unaveraged], over_cycles: bool, by_stratum: bool, voice: Voice, unheld: str
+) -> list[str]:
+    if not groups:
+        return []
+    words = voice.words
+    lacking = [
+        voice.who(own.main) + f" ({phrases.listed(own.missing)})" * over_cycles for own in groups
+    ]
+    what = f"Some of its {words.strata} have" if by_stratum else "It has"
+    average = f"over the {words.cycles}" if over_cycles else f"of its {words.strata}"
+    return [
+        *(_names(own, by_stratum, voice, unheld) for own in groups if len(own.named)),
+        f"{what} no published gap for {phrases.listed(lacking)}, so there is no average {average}."
+        " Either nobody was counted, or the counts are withheld, and withheld counts can be the"
+        " most uneven.",
+    ]

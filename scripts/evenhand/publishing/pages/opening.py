@@ -72,15 +72,6 @@ def cycle_headline(heading: Heading, own: Tables, gaps: pd.DataFrame, voice: Voi
     return [*lines, *voice.among(heading.after)] if lines else [NOTHING]
 
 
-def _lacking_strata(section: dict[str, Any]) -> set[str]:
-    """The groups whose observed gap within strata is an average of only some of them."""
-    own, gaps = section["tables"], section["gaps"]
-    shown = own["strata"].groupby("group").stratum.nunique()
-    observed = gaps.group[(gaps.estimand == "within") & (gaps.model == OBSERVED)]
-    every = own["counts"].query("stratum != ''").stratum.nunique()
-    return {g.removesuffix(PLUS_OTHERS) for g in observed if shown.get(g, 0) < every}
-
-
 def _comparable(sections: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return [section for section in sections if section["heading"].rule == RULE]
 
@@ -122,12 +113,10 @@ def over_the_cycles(sections: list[dict[str, Any]]) -> dict[str, Any] | None:
     given = {group.removesuffix(PLUS_OTHERS) for group in gaps.group}
     if {group.removesuffix(PLUS_OTHERS) for own in published for group in own.group} - given:
         lines.append(f"A group has no average here unless every {voice.words.cycle} shows its gap.")
-    lacking = {group for section in used for group in _lacking_strata(section)}
-    within = gaps.group[(gaps.model == OBSERVED) & (gaps.estimand == "within")]
-    if groups := [g for g in within if g.removesuffix(PLUS_OTHERS) in lacking]:
+    if ((gaps.model == OBSERVED) & (gaps.estimand == "within")).any():
         lines.append(
-            f"For {voice.whom(groups)}, the observed average leaves out {voice.words.strata} in"
-            f" {voice.words.cycles} where the group cannot be shown, so it can miss a gap there."
+            f"An observed average within {voice.words.strata} leaves out the counts that are"
+            " withheld. Those can be the most uneven, so the gap over everyone may be wider."
         )
     slopes = rows[rows.measure == "slope"]
     if len(judged := slopes[slopes.verdict != ""]):

@@ -76,15 +76,8 @@ def _pull(rows: pd.DataFrame, margin: float) -> float:
     return float(np.average(each * rows.group.str.endswith(PLUS_OTHERS), weights=rows.trials))
 
 
-def standing(
-    own: pd.DataFrame, others: pd.DataFrame, tests: int, partial: bool, config: Config
-) -> Standing:
-    """`others` has rows only in the cycles of `own`. `tests` is how many could be singled out.
-
-    `own` is `partial` if it lacks some of a parent's strata, which may point either way.
-    """
-    if partial:
-        return Standing.UNSETTLED
+def standing(own: pd.DataFrame, others: pd.DataFrame, tests: int, config: Config) -> Standing:
+    """`others` has rows only in the cycles of `own`. `tests` is how many could be singled out."""
     gap, elsewhere = average(own, config.interval), average(others, config.interval)
     z, doubt = _distance(own, others), config.false_discovery_rate / 2 / tests
     apart, margin = gap.mean - elsewhere.mean, config.meaningful.points / 100

@@ -150,18 +150,31 @@ def _only_in_the_latest(attention: Attention, listed: set[Link]) -> dict[str, li
     return {cycle: list(links) for cycle, links in recent.items()}
 
 
+def _widespread(attention: Attention) -> list[str]:
+    """Each gap once, in the finest kind of place that shows it."""
+    gaps: dict[str, dict[str, None]] = {}  # by the places' noun
+    for standing in attention.first:
+        story, told = standing.story, set[str]()
+        averages = story.real_gaps(standing.cycle)
+        for kind, voice in reversed(story.kinds.items()):
+            ways = widespread_ways(averages, story.places(kind, standing.cycle))
+            untold = {group: way for group, way in ways.items() if group not in told}
+            for way in dict.fromkeys(untold.values()):
+                groups = story.whom(group for group in untold if untold[group] == way)
+                said = f"{story.share} is {way} for {groups}"
+                gaps.setdefault(voice.words.strata, {})[said] = None
+            told |= set(ways)
+    opening = "Some gaps are" if sum(map(len, gaps.values())) > 1 else "One gap is"
+    each = [f"in most {places}, {'; '.join(own)}" for places, own in gaps.items()]
+    return [f"{opening} widespread: {'; '.join(each)}."] if gaps else []
+
+
 def _where(attention: Attention) -> list[Line | str]:
     """Each place once, with its strongest finding."""
     found: dict[Link, list[Finding]] = {}
-    widespread, stories = [], [own.story for own in attention.standings.values()]
+    stories = [own.story for own in attention.standings.values()]
     for standing in attention.first:
-        story, gaps = standing.story, standing.story.real_gaps(standing.cycle)
-        ways: dict[str, str] = {}
-        for kind in story.kinds:
-            ways |= widespread_ways(gaps, story.places(kind, standing.cycle))
-        for way in dict.fromkeys(ways.values()):
-            groups = story.whom(group for group in ways if ways[group] == way)
-            widespread.append(f"{story.share} is {way} for {groups}")
+        story = standing.story
         for kind, voice in story.kinds.items():
             for label, own in story.named(kind, standing.cycle).groupby("stratum", sort=False):
                 place = link_to(voice, kind, str(label))
@@ -170,11 +183,7 @@ def _where(attention: Attention) -> list[Line | str]:
         return []
     strongest = {place: min(own, key=lambda each: each.rank) for place, own in found.items()}
     places = _in_order(strongest)
-    lines: list[Line | str] = []
-    if widespread := list(dict.fromkeys(widespread)):
-        opening = "Some gaps are" if widespread[1:] else "One gap is"
-        most = f"in most {stories[0].words.strata}"
-        lines.append(f"{opening} widespread: {most}, {'; '.join(widespread)}.")
+    lines: list[Line | str] = [*_widespread(attention)]
     for place in places[:PLACES_TOLD]:
         others = len(found[place]) - 1
         more = f" It is named in {phrases.counted(others, 'more question', 'more questions')}."
