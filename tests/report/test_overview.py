@@ -131,8 +131,8 @@ def test_a_gap_in_most_faculties_is_not_said_to_be_in_most_departments(folder):
     """Each faculty has one unfair department in three."""
     lines = ["faculty,department,gender,n,listed,offered"]
     for faculty, place, group in product("ABCDE", range(3), ("men", "women")):
-        listed = 100 if (place, group) == (0, "women") else 300
-        lines.append(f"{faculty},{faculty}{place},{group},600,{listed},{listed // 2}")
+        listed = 45 if (place, group) == (0, "women") else 80
+        lines.append(f"{faculty},{faculty}{place},{group},160,{listed},{listed // 2}")
     outcomes = {
         "listed": {"successes": "listed", "trials": "n"},
         "offered": {"successes": "offered", "after": "listed"},
