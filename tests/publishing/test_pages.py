@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -188,6 +189,23 @@ def test_a_parent_is_neither_cleared_nor_accused_by_the_strata_that_happen_to_be
     said = findings(brief_of("Science", editions_of((partly, n)), members))
     assert "no average of its units" in said
     assert "observed share" not in said
+
+
+@pytest.mark.long
+def test_a_department_that_opened_late_keeps_its_average_where_nothing_is_hidden(folder):
+    lines = [
+        f"{year},{dept},{group},{60 if (dept, group) == ('Music', 'women') else 100},200"
+        for year, dept, group in product(
+            (2022, 2023, 2024), ("Art", "Law", "Music"), ("men", "women")
+        )
+        if (year, dept) != (2022, "Music")
+    ]
+    text = "\n".join(["year,dept,group,yes,n", *lines])
+    folder.write(text, COUNTS | {"cycle": "year"}, reference="men").tables()
+    evenhand("brief", "music", folder)
+    said = findings((folder.path / "briefs/Music.html").read_text())
+    assert re.match(r"\s*Over the 2 cycles from 2023 to 2024 together, .* 20.0 points lower", said)
+    assert "no average" not in said
 
 
 def test_a_brief_opens_with_the_group_that_is_behind_though_another_is_larger():

@@ -61,7 +61,8 @@ def _findings(
     unheld: str,
 ) -> list[str]:
     voice, when = latest["rows_voice"], f"in {latest['name']}, " * (latest["name"] != ONLY_CYCLE)
-    spans = [(f"{voice.over(span)} together, ", together, unheld)] if together else []
+    averaged = [cycle for cycle in span if any(cycle in set(own.rows.cycle) for own in together)]
+    spans = [(f"{voice.over(averaged)} together, ", together, unheld)] if together else []
     spans.append((when, latest["lines"], latest["unheld"]))
     spans.sort(key=lambda own: not any(line.is_finding or line.named_in for line in own[1]))
     said = [s for start, lines, held in spans for s in line_sentences(start, lines, voice, held)]
@@ -79,9 +80,10 @@ def _question(question: Question, cycles: list[dict[str, Any]], tests: int) -> d
     window = followed(cycles) or cycles[:1]
     pairs = pd.concat([cycle["pairs"] for cycle in window[::-1]])
     held = {cycle["name"]: cycle["lines"] for cycle in window[::-1] if cycle["size"]}
-    lacking = unaveraged(pairs, held)
     size = sum(cycle["size"] for cycle in window)
-    together = lines_of(pairs, cycles[0]["history"], size, tests, voice.config) * (len(held) > 1)
+    together = lines_of(pairs, cycles[0]["history"], size, tests, voice.config)
+    together = [line for line in together if line.rows.cycle.nunique() > 1]
+    lacking = unaveraged(pairs[~pairs.main.isin([line.main for line in together])], held)
     latest = next((cycle for cycle in cycles if cycle["pairs"].ours.any()), None)
     findings = _findings(latest, list(held), together, lacking, unheld) if latest else []
     lines = [*together, *(line for cycle in cycles for line in cycle["lines"])]
